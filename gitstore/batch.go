@@ -6,11 +6,8 @@ import (
 	"compress/zlib"
 	"context"
 	"crypto/rand"
-	"crypto/sha1" //nolint:gosec // The pack format's checksum.
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,7 +16,6 @@ import (
 	"gittasks/gitstore/gitcmd"
 	"gittasks/gitstore/internal/fspath"
 	"gittasks/internal/atomicfile"
-	"gittasks/internal/fault"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"golang.org/x/sync/errgroup"
@@ -41,9 +37,6 @@ type Batch struct {
 	folders []string
 	// LooseBytes is roughly the disk space that the flushed loose objects take.
 	LooseBytes int64
-	// deflate runs at git's level for loose objects. go-git's writer has a fixed,
-	// higher one, which takes longer over a large tree than the rest of a commit.
-	deflate *zlib.Writer
 }
 
 type newObject struct {
@@ -66,45 +59,6 @@ func (b *Batch) AddBlob(data []byte) string {
 // AddFiltered has git store a file through its clean filter, with settings overridden.
 func (b *Batch) AddFiltered(ctx context.Context, path string, data []byte, settings ...string) (string, error) {
 	return b.addWithGit(ctx, b.store.repo.Git("hash-object", "-w", "--stdin", "--path="+path).WithConfig(settings...).WithInput(data))
-}
-
-// NewCommit is a commit to make.
-type NewCommit struct {
-	Tree Tree
-	// Parents may hold "", which is passed over.
-	Parents []string
-	Message string
-	// Author holds git's author variables, if the author is not the user.
-	Author []string
-	// Unsigned is for a commit that stays private.
-	Unsigned bool
-}
-
-// AddCommit flushes the batch and has git make a commit, so that its identity,
-// dates and signature are the ones that the user's own commit would have.
-func (b *Batch) AddCommit(ctx context.Context, commit NewCommit) (string, error) {
-	r, tree := b.store.repo, commit.Tree.root.hash()
-	if tree == "" {
-		tree = b.add(treeObject, nil)
-	}
-	if err := b.Flush(ctx); err != nil {
-		return "", err
-	}
-	args := []string{"commit-tree", tree}
-	for _, parent := range commit.Parents {
-		if parent != "" {
-			args = append(args, "-p", parent)
-		}
-	}
-	sign := !commit.Unsigned && r.ConfigBool("commit.gpgSign", false)
-	if sign {
-		args = append(args, "--gpg-sign")
-	}
-	hash, err := b.addWithGit(ctx, r.Git(args...).WithEnv(r.MissingIdentity()...).WithEnv(commit.Author...).WithInput([]byte(commit.Message)))
-	if gitcmd.ExitCode(err) != 0 && sign {
-		return "", fault.From(err).Remedy("commit.gpgSign is on here. Check that signing works for your own commits.")
-	}
-	return hash, err
 }
 
 func (b *Batch) addWithGit(ctx context.Context, git *gitcmd.Command) (hash string, err error) {
@@ -156,13 +110,17 @@ func (b *Batch) Flush(ctx context.Context) error {
 		b.LooseBytes += int64(len(pack) + len(objects)*diskBlock)
 		return despiteGC(func() error { return r.Git("unpack-objects", "-q").WithInput(pack).Run(ctx) })
 	}
+	// A small object takes a disk block anyway, and compressing a large tree takes longer than
+	// the rest of a commit. Git compresses them when it packs.
+	stored, _ := zlib.NewWriterLevel(nil, zlib.NoCompression) // The level is valid.
 	var group errgroup.Group
 	for _, object := range objects {
-		var compressed bytes.Buffer
-		b.compress(&compressed, objectHeader(object.kind, object.data), object.data)
-		b.LooseBytes += int64(compressed.Len() + diskBlock)
+		var file bytes.Buffer
+		file.Grow(len(object.data) + diskBlock)
+		deflate(stored, &file, objectHeader(object.kind, object.data), object.data)
+		b.LooseBytes += int64(file.Len() + diskBlock)
 		group.Go(func() error {
-			return despiteGC(func() error { return writeLoose(b.store.loosePath(object.hash), compressed.Bytes()) })
+			return despiteGC(func() error { return writeLoose(b.store.loosePath(object.hash), file.Bytes()) })
 		})
 	}
 	return group.Wait()
@@ -185,14 +143,14 @@ func (r *Repo) gitMustWriteObjects() bool {
 
 // writeLoose replaces an object that is already there: git may have left that
 // unsynced or, after a power cut, empty. The new time also keeps git prune away.
-func writeLoose(path string, compressed []byte) error {
+func writeLoose(path string, data []byte) error {
 	if err := os.Mkdir(filepath.Dir(path), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	// Git itself clears away files with this prefix that a crash leaves.
 	aside := filepath.Join(filepath.Dir(path), "tmp_obj_"+rand.Text())
 	defer func() { _ = os.Remove(aside) }()
-	if err := atomicfile.Create(aside, compressed, 0o444); err != nil {
+	if err := atomicfile.Create(aside, data, 0o444); err != nil {
 		return err
 	}
 	if err := os.Rename(aside, path); err != nil && !fspath.Exists(path) {
@@ -201,16 +159,13 @@ func writeLoose(path string, compressed []byte) error {
 	return nil
 }
 
-// compress appends one zlib stream to a writer that cannot fail.
-func (b *Batch) compress(out io.Writer, parts ...[]byte) {
-	if b.deflate == nil {
-		b.deflate, _ = zlib.NewWriterLevel(out, zlib.BestSpeed)
-	}
-	b.deflate.Reset(out)
+// deflate appends one zlib stream to a buffer.
+func deflate(with *zlib.Writer, out *bytes.Buffer, parts ...[]byte) {
+	with.Reset(out)
 	for _, part := range parts {
-		_, _ = b.deflate.Write(part)
+		_, _ = with.Write(part)
 	}
-	_ = b.deflate.Close()
+	_ = with.Close()
 }
 
 // pack encodes objects in git's pack format, without deltas.
@@ -218,6 +173,7 @@ func (b *Batch) pack(objects []newObject) []byte {
 	const version = 2
 	header := binary.BigEndian.AppendUint32([]byte("PACK"), version)
 	pack := bytes.NewBuffer(binary.BigEndian.AppendUint32(header, uint32(len(objects))))
+	quick, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
 	for _, object := range objects {
 		// The type and the size's low four bits, then the rest of the size as a varint.
 		size := uint64(len(object.data))
@@ -227,12 +183,9 @@ func (b *Batch) pack(objects []newObject) []byte {
 			entry = binary.AppendUvarint(entry, size>>4)
 		}
 		pack.Write(entry)
-		b.compress(pack, object.data)
+		deflate(quick, pack, object.data)
 	}
-	checksum := sha256.New()
-	if b.store.hashSize == sha1.Size {
-		checksum = sha1.New() //nolint:gosec // The pack format's checksum.
-	}
+	checksum := b.store.newDigest()
 	checksum.Write(pack.Bytes())
 	return checksum.Sum(pack.Bytes())
 }

@@ -225,7 +225,7 @@ func TestRecoveryFromAnotherWorktree(t *testing.T) {
 func TestCancellingDoesNotStopAWriteThatHasBegun(t *testing.T) {
 	t.Parallel()
 	for script, whole := range map[string]bool{
-		"! first commit-tree || { kill -INT $PPID; exec sleep 60; }": false, beforeRefsMove("kill -INT $PPID; sleep 0.1"): true,
+		"! first update-index || kill -INT $PPID": false, beforeRefsMove("kill -INT $PPID; sleep 0.1"): true,
 	} {
 		repo := crashRepo(t)
 		out := runChild(t, withGit(t, repo, script), crashSteps()...)

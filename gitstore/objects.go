@@ -1,11 +1,14 @@
 package gitstore
 
 import (
+	"bufio"
+	"compress/zlib"
 	"context"
-	"crypto/sha1" //nolint:gosec // Only its size is used.
+	"crypto/sha1" //nolint:gosec // It is how git names objects.
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"hash"
 	"io"
 	"math"
 	"os"
@@ -15,7 +18,6 @@ import (
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 
 	"gittasks/internal/fault"
 )
@@ -31,7 +33,7 @@ const (
 var errTooLarge = errors.New("larger than the limit")
 
 // objectStore reads git's objects, from any number of goroutines. Loose ones,
-// which include all that were written lately, are decoded by go-git. The rest
+// which include all that were written lately, are read directly. The rest
 // come from git cat-file: go-git loads every pack's whole index first, and
 // knows nothing of partial clones or SHA-256 packs.
 type objectStore struct {
@@ -74,13 +76,17 @@ func (r *Repo) ZeroHash() string { return strings.Repeat("0", 2*r.objects.hashSi
 
 // hash names an object as git would.
 func (s *objectStore) hash(kind plumbing.ObjectType, data []byte) string {
-	if s.hashSize == sha1.Size {
-		return plumbing.ComputeHash(kind, data).String()
-	}
-	digest := sha256.New()
+	digest := s.newDigest()
 	digest.Write(objectHeader(kind, data))
 	digest.Write(data)
 	return hex.EncodeToString(digest.Sum(nil))
+}
+
+func (s *objectStore) newDigest() hash.Hash {
+	if s.hashSize == sha1.Size {
+		return sha1.New() //nolint:gosec // It is how git names objects.
+	}
+	return sha256.New()
 }
 
 // BlobHash is the name that git gives a file's content, or "" for nil.
@@ -129,16 +135,18 @@ func (s *objectStore) readLoose(hash string, kind plumbing.ObjectType, limit int
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	object, err := objfile.NewReader(file)
+	inflated, err := zlib.NewReader(file)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = object.Close() }()
-	found, size, err := object.Header()
+	object := bufio.NewReaderSize(inflated, 64)
+	header, err := object.ReadSlice(0)
+	found, digits, _ := strings.Cut(strings.TrimSuffix(string(header), "\x00"), " ")
+	size, sizeErr := strconv.ParseInt(digits, 10, 64)
 	switch {
 	case err != nil:
 		return nil, err
-	case found != kind || size < 0:
+	case found != kind.String() || sizeErr != nil || size < 0:
 		return nil, missingObject(hash, kind)
 	case size > limit:
 		return nil, errTooLarge

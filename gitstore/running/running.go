@@ -9,7 +9,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -62,35 +61,16 @@ func Commands(matches func(Command) bool, patience time.Duration) []Command {
 	}
 }
 
-// kernelThreads gives the threads of a Linux kernel, which are most of its process table and never become git.
-func kernelThreads() map[int32]bool {
-	threads := map[int32]bool{}
-	if fspath.ReadLine("/proc/2/comm") != "kthreadd" { // as in a container
-		return threads
-	}
-	for word := range strings.FieldsSeq(fspath.ReadLine("/proc/2/task/2/children")) {
-		if pid, err := strconv.ParseInt(word, 10, 32); err == nil {
-			threads[int32(pid)] = true
-		}
-	}
-	return threads
-}
-
 func inspect(pid int32) (Command, bool) {
-	p := &process.Process{Pid: pid}
-	if !isGit(p) {
+	if !isGit(pid) {
 		return Command{}, false
 	}
+	p := &process.Process{Pid: pid}
 	line, _ := p.CmdlineSlice()
 	cwd, err := p.Cwd()
 	command, ok := parse(line, cwd)
 	command.PID = pid
 	return command, ok && err == nil
-}
-
-func isGit(p *process.Process) bool {
-	name, _ := p.Name()
-	return strings.TrimSuffix(name, ".exe") == "git"
 }
 
 // parse reads a git command line, and reports whether the command is one to wait for.
@@ -132,6 +112,11 @@ func (c Command) ChangesFiles() bool {
 		return !c.has("--help") && (len(c.Args) == 0 || !slices.Contains([]string{"list", "show", "log", "view", "visualize"}, c.Args[0]))
 	}
 	return false
+}
+
+// BuildsOnTip reports whether the command makes commits on the tip that it read at its start, and stops midway if that has moved.
+func (c Command) BuildsOnTip() bool {
+	return slices.Contains([]string{"merge", "rebase", "cherry-pick", "revert", "am"}, c.Name)
 }
 
 func (c Command) changesIndexOrRefs() bool {
@@ -177,8 +162,7 @@ func (c Command) Runs() bool {
 // running a hook of that name, or a hook manager that was given the name.
 func UnderHook(name string) bool {
 	return slices.ContainsFunc(proc.Ancestors(), func(pid int32) bool {
-		p := &process.Process{Pid: pid}
-		line, _ := p.CmdlineSlice()
-		return !isGit(p) && slices.ContainsFunc(line, func(arg string) bool { return filepath.Base(arg) == name })
+		line, _ := (&process.Process{Pid: pid}).CmdlineSlice()
+		return !isGit(pid) && slices.ContainsFunc(line, func(arg string) bool { return filepath.Base(arg) == name })
 	})
 }

@@ -195,9 +195,7 @@ func (w *checkoutWrite) checkNoMergeBegan() error {
 	if time.Since(w.lookedAt) < quickerThanGitStarts {
 		return nil
 	}
-	return checkNoCommand(func(c running.Command) bool {
-		return slices.Contains([]string{"merge", "rebase", "cherry-pick", "revert", "am"}, c.Name) && c.In(w.Worktree)
-	}, 0)
+	return checkNoCommand(func(c running.Command) bool { return c.BuildsOnTip() && c.In(w.Worktree) }, 0)
 }
 
 // finish syncs the new names to disk, and ends the write unless there is a doubt.
