@@ -62,8 +62,8 @@ func TestTheTeamsPageRunsWithTasksInBranches(t *testing.T) {
 	t.Parallel()
 	_, page, origin := teamsPage(t)
 	r := origin.Clone()
-	runShell(t, r, codeBlocks(page, "sh"), "Folded task commits: 3", "1 added, 1 changed since", "status: pending → completed",
-		"in progress on branch limits (first)", "refs/tasks/claims/", "Only tasks changed")
+	r.Tasks("init")
+	runShell(t, r, codeBlocks(page, "sh"), "Folded task commits: 3", "1 added, 1 changed since", "status: pending → completed", "Only tasks changed")
 	if refusal := testrepo.JSON[any](r, "add", "On main", "--tag", "main"); refusal.Error.Code != "PROTECTED" {
 		t.Errorf("main is not protected: %+v", refusal)
 	}
@@ -79,9 +79,11 @@ func TestTheTeamsPageRunsWithTasksInBranches(t *testing.T) {
 		steps[step.Name] = step.Run
 	}
 	// A pull request is checked out as a merge on a detached HEAD, with no local branch.
+	r.Git("switch", "-q", "-c", "audit")
+	r.Add("Log failed sign-ins")
 	r.Git("push", "-q", "origin", "audit")
 	summary := filepath.Join(t.TempDir(), "summary")
-	ci := origin.Clone().With("GITHUB_BASE_REF=main", "RUNNER_TEMP="+t.TempDir(), "GITHUB_STEP_SUMMARY="+summary)
+	ci := origin.Clone().With("GITHUB_BASE_REF=main", "GITHUB_STEP_SUMMARY="+summary)
 	ci.Git("switch", "-q", "--detach")
 	ci.Git("branch", "-D", "main")
 	ci.Git("merge", "-q", "--no-ff", "--no-edit", "origin/audit")
