@@ -45,6 +45,9 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fault.New(fault.NoRepository, "%s is not a folder", dir).
 			Remedy("Name a folder inside a git repository.")
 	}
+	if r := openOrdinary(ctx, dir); r != nil {
+		return r, nil
+	}
 	r, err := open(ctx, dir)
 	if err == nil && r.root == "" && filepath.Base(r.gitDir) == ".git" && !r.ConfigBool("core.bare", false) {
 		return open(ctx, filepath.Dir(r.gitDir))

@@ -124,7 +124,7 @@ func TestNoAgentsKeyOpensTheDashboard(t *testing.T) {
 
 func wantNoKeyIn(t *testing.T, log testrepo.Output, keys ...string) {
 	t.Helper()
-	if log.Code != 0 || !strings.Contains(log.Stderr, "rev-parse") {
+	if log.Code != 0 || !strings.Contains(log.Stderr, "--list") {
 		t.Errorf("want a verbose log and a clean stop: %+v", log)
 	}
 	for _, key := range keys {

@@ -7,9 +7,7 @@ package elsewhere
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -114,26 +112,9 @@ func cachePath(repo *gitstore.Repo, name string) string {
 	return filepath.Join(repo.StateDir(), "cache", name+"-v1.json")
 }
 
-// loadCache gives the zero value for a cache that is missing or damaged.
-func loadCache[T any](repo *gitstore.Repo, name string) (value T) {
-	var read T
-	if data, err := os.ReadFile(cachePath(repo, name)); err == nil && json.Unmarshal(data, &read) == nil {
-		return read
-	}
-	return value
-}
-
 // saveCache only logs a failure, which makes the next read slower and nothing else.
 func saveCache(repo *gitstore.Repo, name string, value any) {
-	file := cachePath(repo, name)
-	data, err := json.Marshal(value)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o777)
-	}
-	if err == nil {
-		err = atomicfile.Write(file, data, 0o666)
-	}
-	if err != nil {
+	if err := atomicfile.WriteJSON(cachePath(repo, name), value, 0o666); err != nil {
 		slog.Debug("the cache was not written", "name", name, "error", err)
 	}
 }

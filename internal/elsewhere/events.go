@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gittasks/gitstore"
+	"gittasks/internal/atomicfile"
 	"gittasks/internal/task"
 )
 
@@ -49,7 +50,7 @@ func readUnmerged(ctx context.Context, repo *gitstore.Repo, cache string, read e
 	if len(tips) == 0 {
 		return unmerged{}, nil
 	}
-	if u := loadCache[unmerged](repo, cache+"-tips"); u.covers(tips) {
+	if u := atomicfile.ReadJSON[unmerged](cachePath(repo, cache+"-tips")); u.covers(tips) {
 		return u, nil
 	}
 	commits, err := repo.CommitsOutside(ctx, tips, merged)
@@ -100,7 +101,7 @@ func (u unmerged) covers(tips []string) bool {
 }
 
 func eventsByCommit(ctx context.Context, repo *gitstore.Repo, cache string, read eventReader, commits []gitstore.Commit) (map[string][]event, error) {
-	known, events := loadCache[map[string][]event](repo, cache), make(map[string][]event, len(commits))
+	known, events := atomicfile.ReadJSON[map[string][]event](cachePath(repo, cache)), make(map[string][]event, len(commits))
 	var unread []string
 	for _, commit := range commits {
 		var cached bool

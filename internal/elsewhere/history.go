@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gittasks/gitstore"
+	"gittasks/internal/atomicfile"
 	"gittasks/internal/task"
 )
 
@@ -49,7 +50,7 @@ func Reached(ctx context.Context, repo *gitstore.Repo, cache string, tips []stri
 			latest = made
 		}
 	}
-	known, current := loadCache[map[string]search](repo, cache), strings.Join(tips, " ")
+	known, current := atomicfile.ReadJSON[map[string]search](cachePath(repo, cache)), strings.Join(tips, " ")
 	open := map[string][]int{} // by the tips that were searched last
 	for i, m := range moments {
 		last := known[m.key()]

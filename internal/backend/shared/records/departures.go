@@ -3,9 +3,7 @@ package records
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -32,10 +30,7 @@ type departures struct {
 // readDepartures brings the cache up to a tip. The noted hand-overs, by ID, are those that the backlog shows as merged.
 func readDepartures(ctx context.Context, repo *gitstore.Repo, tip string, noted map[string]string) (departures, error) {
 	file := filepath.Join(repo.StateDir(), "records.json")
-	var cached departures
-	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &cached) != nil {
-		cached = departures{}
-	}
+	cached := atomicfile.ReadJSON[departures](file)
 	if cached.Tip == tip {
 		return cached, nil
 	}
@@ -54,9 +49,7 @@ func readDepartures(ctx context.Context, repo *gitstore.Repo, tip string, noted 
 		return d, err
 	}
 	maps.DeleteFunc(d.Pruned, func(id, _ string) bool { return noted[id] != "" })
-	if data, err := json.Marshal(d); err == nil && os.MkdirAll(repo.StateDir(), 0o777) == nil {
-		_ = atomicfile.Write(file, data, 0o666) // Without the cache, the next read is only slower.
-	}
+	_ = atomicfile.WriteJSON(file, d, 0o666) // Without the cache, the next read is only slower.
 	return d, nil
 }
 
