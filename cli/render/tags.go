@@ -28,6 +28,9 @@ func (p Printer) Tags(tags []lists.Tag) {
 		if started := counts.Statuses[task.InProgress]; started > 0 {
 			state = append(state, fmt.Sprint(started, " in progress"))
 		}
+		if unmerged := counts.Unmerged(); unmerged > 0 {
+			state = append(state, fmt.Sprint(unmerged, " awaiting merge"))
+		}
 		if counts.Ready > 0 {
 			state = append(state, fmt.Sprint(counts.Ready, " ready"))
 		}

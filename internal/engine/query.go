@@ -19,10 +19,14 @@ func (s *Scope) Source() query.Source {
 }
 
 func (s *Scope) workOn(n *task.Node) query.Work {
-	if claim := s.Claims.Shown(n.ID); claim != nil && !claim.Expired && !claim.Status.Finished() {
+	switch claim := s.Claims.Shown(n.ID); {
+	case claim == nil || claim.Expired:
+		return query.Work{}
+	case claim.Status.Finished():
+		return query.Work{Status: claim.Status}
+	default:
 		return query.Work{Owner: claim.Owner, Status: claim.Status}
 	}
-	return query.Work{}
 }
 
 // AddChanged sets when each row's task last changed. That reads history, so Row leaves it out.

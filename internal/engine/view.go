@@ -209,11 +209,17 @@ func (s *Scope) waitingFor(n *task.Node, wait task.Wait) string {
 	return ""
 }
 
-// Counts is the tasks of one list, by status.
+// Counts is the tasks of one list. Statuses goes by each task's Stage, as a filter does,
+// and the Tally by its file, so work that awaits its merge into this branch is not yet in Finished.
 type Counts struct {
 	Tally
 	Ready    int                 `json:"ready"`
 	Statuses map[task.Status]int `json:"statuses"`
+}
+
+// Unmerged counts the tasks that are finished on another branch, and not yet on this one.
+func (c Counts) Unmerged() int {
+	return c.Statuses[task.Completed] + c.Statuses[task.Cancelled] - c.Finished
 }
 
 // Held is a claimed task. One that exists only on the claim's branch has no title.
@@ -234,7 +240,7 @@ func (s *Scope) Counts() map[string]Counts {
 			counts.Statuses = map[task.Status]int{}
 		}
 		counts.Add(n.Status)
-		if counts.Statuses[n.Status]++; graph.Ready(n, s.Claims.Hold) {
+		if counts.Statuses[query.Stage(n.Status, s.workOn(n))]++; graph.Ready(n, s.Claims.Hold) {
 			counts.Ready++
 		}
 		byList[n.List] = counts

@@ -56,7 +56,7 @@ var states = map[string]test{
 	"waiting": plain(func(s Source, n *task.Node) bool {
 		return Stage(n.Status, s.Work(n)) == task.Pending && !s.Tasks.Graph().Ready(n, s.Holds)
 	}),
-	"claimed": plain(func(s Source, n *task.Node) bool { return s.Work(n) != Work{} }),
+	"claimed": plain(func(s Source, n *task.Node) bool { return s.Work(n).Status != "" && !s.Work(n).Status.Finished() }),
 	"mine":    plain(func(s Source, n *task.Node) bool { return s.belongsTo(n, s.Me) }),
 	"overdue": plain(func(s Source, n *task.Node) bool { return Overdue(&n.Meta, s.Now) }),
 	"stale":   isStale,

@@ -46,16 +46,17 @@ func SamePerson(a, b string) bool {
 	return bare(a) != "" && strings.EqualFold(bare(a), bare(b))
 }
 
-// Work is a claim that is neither expired nor finished. The zero Work is none.
+// Work is a claim that has not expired. The zero Work is none. Finished work
+// that awaits its merge has a Status but no Owner, since nobody is working on it.
 type Work struct {
 	Owner  string
 	Status task.Status
 }
 
-// Stage is the status under which a task is listed. A task that was started on
-// another branch is still pending in this one's file, so its claim says more.
+// Stage is the status under which a task is listed and counted. A task that was started or
+// finished on another branch is still open in this one's file, so its claim says more.
 func Stage(stored task.Status, work Work) task.Status {
-	if stored == task.Pending && work.Status != "" {
+	if stored == task.Pending && work.Status != "" || stored == task.InProgress && work.Status.Finished() {
 		return work.Status
 	}
 	return stored

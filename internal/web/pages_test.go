@@ -44,7 +44,7 @@ func TestTheTreeFiltersOpensAndPages(t *testing.T) {
 		"status=completed":              "Over",
 		"status=completed&q=c-thing":    "",
 		"view=board&status=blocked":     "Stuck",
-		"view=graph":                    "Parent After",
+		"view=graph":                    "Stuck After",
 		"status=blocked&status=pending": "Parent Child Stuck After",
 	} {
 		if got := strings.Join(titles(c.page("/tasks?"+query)), " "); got != want {

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 
+	"gittasks/internal/engine"
 	"gittasks/internal/fault"
 	"gittasks/internal/ops/lists"
 	"gittasks/internal/ops/tasks"
@@ -90,13 +91,15 @@ func (view *tagView) list(v *visit) error {
 	}
 	byStage := map[task.Status][]*node{}
 	for _, n := range f.all {
-		if byStage[n.Stage] = append(byStage[n.Stage], n); n.Ready {
-			byStage[ready] = append(byStage[ready], n)
-		}
+		byStage[n.Stage] = append(byStage[n.Stage], n)
 	}
 	for _, status := range append(underWay(), ready, task.Pending, task.Deferred, task.Completed, task.Cancelled) {
-		if len(byStage[status]) > 0 || v.Has("status", string(status)) {
-			view.Chips = append(view.Chips, chip{status, len(byStage[status])})
+		count := view.Head.Counts.Statuses[status]
+		if status == ready {
+			count = view.Head.Counts.Ready
+		}
+		if count > 0 || v.Has("status", string(status)) {
+			view.Chips = append(view.Chips, chip{status, count})
 		}
 	}
 	switch {
@@ -119,11 +122,12 @@ func (view *tagView) groups(v *visit, f forest, byStage map[task.Status][]*node)
 	for _, n := range f.roots {
 		if n.over() {
 			finished = append(finished, n)
+			view.FinishedCount += 1 + cmp.Or(n.Subtasks, &engine.Tally{}).Total
 		} else {
 			active = append(active, n)
 		}
 	}
-	view.NowCount, view.FinishedCount = len(now), len(finished)
+	view.NowCount = len(now)
 	view.Now, view.Active = v.flat("_now", now, rowsOfNow), v.tree("_active", active)
 	if v.Has("open", "_finished") {
 		view.Finished = v.tree("_finished", finished)

@@ -4,71 +4,56 @@ import (
 	"context"
 
 	"gittasks/internal/engine"
-	"gittasks/internal/fault"
+	"gittasks/internal/query"
 	"gittasks/internal/task"
+	"gittasks/internal/task/network"
 )
 
-// Network is how the active tasks of one level wait for each other.
+// Network is how open tasks wait for each other.
 type Network struct {
 	// Tasks are those that wait or are waited for: the critical path first, in
 	// the order of doing, and then the others in tree order.
 	Tasks []engine.Task
-	// Critical is how many of Tasks are the critical path.
+	// Absent has, for each of Tasks, the IDs that it waits for and that this branch lacks.
+	Absent [][]string
+	// Critical is the length of the critical path, which may be more than the limit.
 	Critical int
 	Edges    []Edge
-	// Omitted counts the tasks beyond the limit, and Independent the active ones with no edge.
-	Omitted, Independent int
+	// Omitted counts the tasks beyond the limit. Beneath and Independent are as in network.Network.
+	Omitted, Beneath, Independent int
 }
 
-// Edge says that one of a Network's Tasks waits for another, by their indexes.
-type Edge struct{ Waiter, Needed int }
+// Edge is a network.Edge between two of a Network's Tasks, by their indexes.
+type Edge struct {
+	Waiter, Needed    int
+	Implied, Critical bool
+}
 
 type DependenciesRequest struct {
 	Parent string
 	Limit  int
 }
 
-// Dependencies gives the network among a task's subtasks, or for "" among the
-// top level of the current list, with at most limit tasks.
+// Dependencies gives the network of the tasks beneath a parent, or for "" of the current list, with at most Limit tasks.
 func Dependencies(ctx context.Context, e engine.Engine, req DependenciesRequest) (engine.Reply[Network], error) {
 	return engine.View(ctx, e, func(s *engine.Scope) (Network, error) {
-		var up *task.Node
-		if req.Parent != "" {
-			var err error
-			if up, err = s.Find(req.Parent); err != nil {
-				return Network{}, fault.From(err).On("parent_id")
-			}
+		members, err := s.Source().Choose(ctx, query.Filter{Parent: req.Parent, All: true})
+		if err != nil {
+			return Network{}, err
 		}
-		level := s.Store.Graph().Siblings(s.Tag.List, up)
-		edges := task.Dependencies(level)
-		unlisted := map[*task.Node]bool{}
-		for _, edge := range edges {
-			unlisted[edge.Waiter], unlisted[edge.Needed] = true, true
-		}
-		nodes := task.CriticalPath(edges)
-		for _, n := range nodes {
-			unlisted[n] = false
-		}
-		network := Network{Critical: min(len(nodes), req.Limit), Omitted: max(len(unlisted)-req.Limit, 0)}
-		for _, n := range level {
-			if other, linked := unlisted[n]; other {
-				nodes = append(nodes, n)
-			} else if !linked && !n.Status.Finished() {
-				network.Independent++
-			}
-		}
-		nodes = nodes[:len(nodes)-network.Omitted]
+		whole := network.Of(s.Store.Graph(), members.Chosen)
+		nodes := whole.Nodes[:min(len(whole.Nodes), req.Limit)]
+		shown := Network{Tasks: s.Rows(nodes), Critical: whole.Critical, Omitted: len(whole.Nodes) - len(nodes), Beneath: whole.Beneath, Independent: whole.Independent}
 		index := make(map[*task.Node]int, len(nodes))
 		for i, n := range nodes {
-			index[n] = i
+			index[n], shown.Absent = i, append(shown.Absent, network.Absent(s.Store.Graph(), n))
 		}
-		for _, edge := range edges {
-			waiter, shown := index[edge.Waiter]
-			if needed, shownToo := index[edge.Needed]; shown && shownToo {
-				network.Edges = append(network.Edges, Edge{waiter, needed})
+		for _, edge := range whole.Edges {
+			waiter, has := index[edge.Waiter]
+			if needed, hasToo := index[edge.Needed]; has && hasToo {
+				shown.Edges = append(shown.Edges, Edge{waiter, needed, edge.Implied, edge.Critical})
 			}
 		}
-		network.Tasks = s.Rows(nodes)
-		return network, nil
+		return shown, nil
 	})
 }
