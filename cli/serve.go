@@ -75,7 +75,10 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if err != nil {
 		return err
 	}
-	login, err := web.Mount(ctx, mux, web.Options{Dir: a.workingDir(), Tag: a.engine().Tag, NoAuth: o.noAuth, ReadOnly: o.readOnly, Pusher: a.pusher})
+	login, err := web.Mount(ctx, mux, web.Options{
+		Dir: a.workingDir(), Tag: a.engine().Tag, NoAuth: o.noAuth, ReadOnly: o.readOnly, Pusher: a.pusher,
+		ForTeam: !address.IP.IsLoopback() || len(o.hosts) > 0,
+	})
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,17 @@ type Change struct {
 	// Message is for the commit. HandEditMessage is for the commit that comes
 	// first when an edited file has uncommitted changes.
 	Message, HandEditMessage string
+	// Author, from AuthorVariables, is set if the commit is not the user's. Hand edits always are.
+	Author []string
+}
+
+// AuthorVariables is the environment that makes someone else a commit's author.
+// Without an email address they get a stand-in, never the user's.
+func AuthorVariables(name, email string) []string {
+	if email == "" {
+		email = fallbackEmail
+	}
+	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email}
 }
 
 // Result is what became of a Change.

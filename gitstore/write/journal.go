@@ -25,12 +25,13 @@ type intent struct {
 	// Ref was at Tip. It is HEAD when that is detached.
 	Ref, Tip                 string
 	Message, HandEditMessage string
+	Author                   []string
 	Files                    []changedFile // sorted by path
 	Refs                     []Move
 }
 
 func newIntent(worktree string, c gitstore.Change) intent {
-	return intent{ID: rand.Text(), Worktree: worktree, Ref: c.Place.Ref(), Message: c.Message, HandEditMessage: c.HandEditMessage}
+	return intent{ID: rand.Text(), Worktree: worktree, Ref: c.Place.Ref(), Message: c.Message, HandEditMessage: c.HandEditMessage, Author: c.Author}
 }
 
 type changedFile struct {
@@ -93,13 +94,13 @@ func (in intent) commitOn(ctx context.Context, repo *gitstore.Repo, batch *gitst
 			ours = append(ours, file.as(file.New))
 		}
 	}
-	add := func(files []gitstore.TreeFile, message string) {
+	add := func(files []gitstore.TreeFile, message string, author []string) {
 		if err == nil && len(files) > 0 {
-			parent, tree, err = commitFiles(ctx, batch, gitstore.NewCommit{Tree: tree, Parents: []string{parent}, Message: message}, files)
+			parent, tree, err = commitFiles(ctx, batch, gitstore.NewCommit{Tree: tree, Parents: []string{parent}, Message: message, Author: author}, files)
 		}
 	}
-	add(byHand, in.HandEditMessage)
-	add(ours, in.Message)
+	add(byHand, in.HandEditMessage, nil)
+	add(ours, in.Message, in.Author)
 	if err != nil {
 		return "", err
 	}

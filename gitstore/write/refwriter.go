@@ -38,7 +38,7 @@ func (u *update) writeRefs(ctx context.Context, lock *Lock, c gitstore.Change) (
 		return result, err
 	}
 	if result.Committed = len(files) > 0; result.Committed {
-		commit := gitstore.NewCommit{Tree: tree, Parents: []string{c.Place.Commit}, Message: c.Message, Unsigned: c.Ref != ""}
+		commit := gitstore.NewCommit{Tree: tree, Parents: []string{c.Place.Commit}, Message: c.Message, Author: c.Author, Unsigned: c.Ref != ""}
 		if result.Commit, _, err = commitFiles(ctx, batch, commit, files); err != nil {
 			return result, err
 		}

@@ -1,8 +1,8 @@
 // Package auth keeps the agents that may use a repository's server, and the
-// dashboard's password. Only hashes are stored, in one private file.
+// dashboard's password and sign-ins. Of secrets, only hashes are stored, in private files.
 //
 // Nothing is cached: each check reads the file, so another process's
-// revocation counts at once. Of this module it imports fault and atomicfile.
+// revocation counts at once. Of this module it imports fault, atomicfile and secret.
 package auth
 
 import (

@@ -68,6 +68,8 @@ type Change struct {
 	Now    time.Time
 	// Caller is the name of whoever makes the change.
 	Caller string
+	// Author, from gitstore.AuthorVariables, is set if the commit is not that of git's user.
+	Author []string
 
 	// Message is for the commit. HandEditMessage is for the commit that comes
 	// first when an edited file has uncommitted changes.

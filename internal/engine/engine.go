@@ -59,6 +59,7 @@ type Pusher = shared.Pusher
 // Caller is the person or agent behind a call.
 type Caller struct {
 	Name  string // "" is git's user
+	Email string // that of a person who signed in to a server, if they gave one
 	Owner string // the person behind an agent, if known
 	Agent bool   // the strict rules are errors, and claims expire
 	Admin bool   // the key may onboard other agents

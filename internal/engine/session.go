@@ -101,6 +101,16 @@ func (e Engine) identify(repo *gitstore.Repo) (Caller, error) {
 	return caller, nil
 }
 
+// commitAuthor is nil for git's user, and for an agent, which is named in a trailer.
+// A person who has signed in to a server is the author of their own commits.
+func (s *Session) commitAuthor() []string {
+	c := s.Caller
+	if c.Agent || !c.Remote || c.Email == "" && c.Name == shortName(s.Repo.UserName()) {
+		return nil
+	}
+	return gitstore.AuthorVariables(c.Name, c.Email)
+}
+
 // shortName fits a name into trailers and headings, where it must stay on one short line.
 func shortName(name string) string {
 	const longest = 80

@@ -148,7 +148,7 @@ func (tx *Tx) staged() (backend.Change, error) {
 		tx.Extra = append(tx.Extra, trailerBranch+": "+from)
 	}
 	return backend.Change{
-		Tag: tx.Tag, Config: settings, Edits: edits, Claims: tx.Claims, Now: tx.Now, Caller: tx.Caller.Name,
+		Tag: tx.Tag, Config: settings, Edits: edits, Claims: tx.Claims, Now: tx.Now, Caller: tx.Caller.Name, Author: tx.commitAuthor(),
 		Message: tx.Text(settings.CommitPrefix, tx.Caller), HandEditMessage: Subject(settings.CommitPrefix, rescue.HandEdit),
 		NewBranch: tx.NewBranch, Forced: tx.Action.overridesClaims(),
 	}, err

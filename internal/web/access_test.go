@@ -21,6 +21,7 @@ func validForm(path, task string) url.Values {
 		"/tags/create":    {"name": {"newcomer"}},
 		"/tags/status":    {"status": {"archived"}},
 		"/agents/onboard": {"name": {"newcomer"}},
+		"/name":           {"name": {"newcomer"}},
 		"/password":       {"password": {"four plain words"}, "again": {"four plain words"}},
 	}[path]
 }
@@ -36,7 +37,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 
 	for _, route := range web.Routes() {
 		path := strings.NewReplacer("{$}", "", "{id}", id, "{name...}", "app.js").Replace(route.Path)
-		if route.Public != (route.Path == "/login" || strings.HasPrefix(route.Path, "/assets/")) {
+		if route.Public != (route.Path == "/login" || route.Path == "/logout" || strings.HasPrefix(route.Path, "/assets/")) {
 			t.Errorf("%s %s: public is %v", route.Method, path, route.Public)
 		}
 		for _, cookie := range []string{"", wrongCookie} {
@@ -123,7 +124,7 @@ func TestSigningIn(t *testing.T) {
 		t.Error("two different passwords were accepted")
 	}
 	first.must("/password", "password", password, "again", password)
-	if o := second.must("/login", "password", password, "next", "/audit?agent=x"); o.Location != "/audit?agent=x" {
+	if o := second.must("/login", "name", "dev", "password", password, "next", "/audit?agent=x"); o.Location != "/audit?agent=x" {
 		t.Errorf("signing in leads to %q", o.Location)
 	}
 	for _, next := range []string{"//elsewhere.example", "https://elsewhere.example", `/\elsewhere.example`, "/\t/elsewhere.example", "javascript:alert(1)"} {
@@ -143,8 +144,15 @@ func TestSigningIn(t *testing.T) {
 		t.Error("a cookie outlived signing out")
 	}
 
+	second.must("/logout") // Being signed out already is no failure.
+	second.must("/login", "name", "dev", "password", newer)
+	live := second.http.Jar.Cookies(address)[0]
+
 	written := server.Stop().Stderr + repo.Read(".git/tasks/auth.json") + repo.Git("log", "--all", "-p")
-	for _, secret := range []string{password, newer, key, cookie.Value, strings.TrimPrefix(link, "/login?token=")} {
+	for _, file := range sessionFiles(t, repo) {
+		written += file + repo.Read(file)
+	}
+	for _, secret := range []string{password, newer, key, cookie.Value, live.Value, strings.TrimPrefix(link, "/login?token=")} {
 		if strings.Contains(written, secret) {
 			t.Errorf("%q was logged or stored", secret)
 		}

@@ -22,6 +22,7 @@ func TestBrowser(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, context.Context){
 		"a first visit":            firstVisit,
+		"signing in":               signingIn,
 		"the board":                board,
 		"the tree by keyboard":     treeByKeyboard,
 		"a stale save":             staleSave,
@@ -83,6 +84,7 @@ func firstVisit(t *testing.T, browser context.Context) {
 	b.click("[action='/logout'] button")
 	b.sees("h1", "Sign in")
 	b.open("/audit")
+	b.fill("[name=name]", "lead")
 	b.fill("[name=password]", "plain word"+kb.Enter)
 	b.sees(".refusal", "The password is wrong")
 	b.press("s" + kb.Enter)

@@ -33,8 +33,10 @@ type page struct {
 	Past string
 	// Closed is set if the server takes no changes, and ReadOnly also if this page's tag does not.
 	Closed, ReadOnly, NoAuth bool
-	Query                    url.Values
-	Warnings                 []string
+	// Email is that of whoever signed in, if they gave one. Their name is in the outline.
+	Email    string
+	Query    url.Values
+	Warnings []string
 	// Mistake is what is wrong with the page's own filter.
 	Mistake *fault.Error
 	Data    any
@@ -50,10 +52,15 @@ type visit struct {
 	gate   agents.Gate
 }
 
+func (s *server) newPage(name string, r *http.Request) *page {
+	closed := s.engine.ReadOnly
+	return &page{Name: name, Closed: closed, ReadOnly: closed, NoAuth: s.noAuth, Email: s.engine.Caller.Email, Query: r.URL.Query()}
+}
+
 // show makes the handler of a page, all of whose reads share one loading of the tasks.
 func show[T any](name string, build func(*visit) (T, error)) func(*server, http.ResponseWriter, *http.Request) {
 	return func(s *server, w http.ResponseWriter, r *http.Request) {
-		p := &page{Name: name, Closed: s.engine.ReadOnly, ReadOnly: s.engine.ReadOnly, NoAuth: s.noAuth, Query: r.URL.Query()}
+		p := s.newPage(name, r)
 		p.Version, _ = s.changes.current()
 		err := s.engine.Together(r.Context(), func(t engine.Engine) error {
 			outline, err := lists.GetOutline(r.Context(), t)
@@ -158,8 +165,8 @@ func pageOf[T any](p *page, list string, items []T, size int) paged[T] {
 	return paged[T]{Items: shown, More: more{List: list, Next: min(left, size), Left: left}}
 }
 
-func (s *server) unknown(w http.ResponseWriter, _ *http.Request) {
-	fail(w, &page{}, fault.New(fault.NotFound, "there is no such page"))
+func (s *server) unknown(w http.ResponseWriter, r *http.Request) {
+	fail(w, s.newPage("error", r), fault.New(fault.NotFound, "there is no such page"))
 }
 
 func fail(w http.ResponseWriter, p *page, err error) {

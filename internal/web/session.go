@@ -1,60 +1,59 @@
 package web
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
 	"time"
 
+	"gittasks/internal/auth"
 	"gittasks/internal/fault"
 	"gittasks/internal/httpguard"
 	"gittasks/internal/ops/agents"
 )
 
-const sessionLife = 30 * 24 * time.Hour
-
-// secret is the hash of a cookie or of the login token, so that the time which
-// a comparison takes says nothing of either.
-type secret [sha256.Size]byte
-
-func secretOf(text string) secret { return sha256.Sum256([]byte(text)) }
-
-type session struct {
-	ends time.Time
-	// password is when the password had last been set. Setting it again ends the session.
-	password time.Time
-}
-
-// sessions is who has signed in. It is kept in memory, so stopping the server signs everybody out.
+// sessions is the ways to sign in, and who has.
 type sessions struct {
-	gate     agents.Gate
-	failures httpguard.Failures
+	gate              agents.Gate
+	store             *auth.Sessions
+	readOnly, forTeam bool
+	failures          httpguard.Failures
 
-	mu    sync.Mutex
-	token secret // zero once used
-	open  map[secret]session
+	mu sync.Mutex
+	// token is the hash of the sign-in link's, so that the time which a
+	// comparison takes says nothing of it. It is zero once used.
+	token [sha256.Size]byte
 }
 
 func (s *sessions) newToken() string {
 	token := rand.Text()
-	s.token = secretOf(token)
+	s.token = sha256.Sum256([]byte(token))
 	return token
+}
+
+func (s *sessions) isToken(token string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return sha256.Sum256([]byte(token)) == s.token
 }
 
 func (s *sessions) spendToken(token string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	good := secretOf(token) == s.token
+	good := sha256.Sum256([]byte(token)) == s.token
 	if good {
-		s.token = secret{}
+		s.token = [sha256.Size]byte{}
 	}
 	return good
 }
+
+// asksName is false where nothing can be changed, since no name is then recorded.
+func (s *sessions) asksName() bool { return !s.readOnly }
 
 // cookieName holds the port, since a browser sends one host's cookies to all its ports.
 func cookieName(r *http.Request) string {
@@ -68,37 +67,39 @@ func setCookie(w http.ResponseWriter, r *http.Request, value string, life time.D
 	})
 }
 
-func presented(r *http.Request) secret {
+// presented is the secret in the request's cookie, or "".
+func presented(r *http.Request) string {
 	cookie, err := r.Cookie(cookieName(r))
 	if err != nil {
-		return secret{}
+		return ""
 	}
-	return secretOf(cookie.Value)
+	return cookie.Value
 }
 
-func (s *sessions) begin(w http.ResponseWriter, r *http.Request) error {
-	password, err := s.gate.PasswordSet()
-	if err != nil {
+// begin signs the browser in, in place of any session that it had.
+func (s *sessions) begin(w http.ResponseWriter, r *http.Request, person auth.Person) error {
+	if err := s.store.End(presented(r)); err != nil {
 		return err
 	}
-	value, now := rand.Text(), time.Now()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	maps.DeleteFunc(s.open, func(_ secret, old session) bool { return now.After(old.ends) })
-	s.open[secretOf(value)] = session{ends: now.Add(sessionLife), password: password}
-	setCookie(w, r, value, sessionLife)
-	return nil
+	secret, err := s.store.Begin(auth.Session{Person: person, ReadOnly: s.readOnly}, time.Now())
+	if err == nil {
+		setCookie(w, r, secret, auth.SessionLife)
+	}
+	return err
 }
 
-func (s *sessions) admits(r *http.Request) bool {
-	s.mu.Lock()
-	found := s.open[presented(r)]
-	s.mu.Unlock()
-	if time.Now().After(found.ends) {
-		return false
+// forVisitor gives a server that acts in the name of whoever sent the request, and reports whether they may come in.
+func (s *server) forVisitor(r *http.Request) (_ *server, signedIn bool) {
+	if s.noAuth {
+		return s, true
 	}
-	password, err := s.gate.PasswordSet()
-	return err == nil && password.Equal(found.password)
+	session, found := s.sessions.store.Find(presented(r), time.Now())
+	if !found || session.ReadOnly && !s.sessions.readOnly {
+		return s, false
+	}
+	theirs := *s
+	theirs.engine.Caller.Name, theirs.engine.Caller.Email = session.Name, session.Email
+	return &theirs, true
 }
 
 func (s *server) askToSignIn(w http.ResponseWriter, r *http.Request, scripted bool) {
@@ -119,25 +120,35 @@ func nextPage(r *http.Request) string {
 }
 
 type loginView struct {
-	Next                   string
-	HasPassword, SpentLink bool
+	Next string
+	// Token is the sign-in link's, if it is good. It stands in for the password.
+	Token                            string
+	HasPassword, SpentLink, AsksName bool
 }
 
 // loginPage also takes the one-time link, whose token is too long to guess and so needs no rate limit.
 func (s *server) loginPage(w http.ResponseWriter, r *http.Request) {
-	token, next := r.FormValue("token"), nextPage(r)
+	token, view := r.FormValue("token"), loginView{Next: nextPage(r), AsksName: s.sessions.asksName()}
 	password, err := s.sessions.gate.PasswordSet()
-	signedIn := s.noAuth || s.sessions.admits(r)
-	if err == nil && r.Method == http.MethodGet && s.sessions.spendToken(token) {
-		signedIn, err = true, s.sessions.begin(w, r)
-	}
+	_, signedIn := s.forVisitor(r)
 	switch {
+	case err != nil || r.Method != http.MethodGet:
+	case signedIn: // The link stays good for another browser.
+	case s.sessions.forTeam && s.sessions.isToken(token):
+		// The form asks for a name, and its Origin shows TLS even if the proxy does not mention it.
+		view.Token = token
+	case s.sessions.spendToken(token):
+		signedIn, err = true, s.sessions.begin(w, r, auth.Person{})
+	}
+	view.HasPassword, view.SpentLink = !password.IsZero(), token != view.Token
+	switch p := s.newPage("login", r); {
 	case err != nil:
-		fail(w, &page{}, err)
+		fail(w, p, err)
 	case signedIn:
-		http.Redirect(w, r, next, http.StatusSeeOther)
+		http.Redirect(w, r, view.Next, http.StatusSeeOther)
 	default:
-		render(w, http.StatusOK, "login", &page{Title: "Sign in", Data: loginView{Next: next, HasPassword: !password.IsZero(), SpentLink: token != ""}})
+		p.Title, p.Data = "Sign in", view
+		render(w, http.StatusOK, "login", p)
 	}
 }
 
@@ -148,20 +159,54 @@ func (s *server) login(w http.ResponseWriter, r *http.Request) {
 		httpguard.Refuse(w, http.StatusTooManyRequests, fault.New(fault.Unauthorized, "too many failed attempts").Remedy("Wait a few seconds."))
 		return
 	}
-	err := s.sessions.gate.CheckPassword(r.PostFormValue("password"))
-	if err == nil {
-		succeeded()
-		err = s.sessions.begin(w, r)
-	}
-	answer(w, outcome{Location: nextPage(r)}, err)
+	answer(w, outcome{Location: nextPage(r)}, s.sessions.signIn(w, r, succeeded))
 }
 
+// signIn looks at the name only after the password or the link, so that a stranger learns
+// no agent's name. The link is spent last, so that a slip in the name does not waste it.
+func (s *sessions) signIn(w http.ResponseWriter, r *http.Request, proved func()) (err error) {
+	token := r.PostFormValue("token")
+	spent := fault.New(fault.Unauthorized, "that link has been used, or is from an earlier run of the server").Remedy("Reload this page to see how else to sign in.")
+	if token == "" {
+		err = s.gate.CheckPassword(r.PostFormValue("password"))
+	} else if !s.isToken(token) {
+		err = spent
+	}
+	if err != nil {
+		return err
+	}
+	proved()
+	var person auth.Person
+	if s.asksName() {
+		if person, err = s.personIn(r); err != nil {
+			return err
+		}
+	}
+	if token != "" && !s.spendToken(token) {
+		return spent
+	}
+	return s.begin(w, r, person)
+}
+
+func (s *sessions) personIn(r *http.Request) (auth.Person, error) {
+	return s.store.NewPerson(r.PostFormValue("name"), r.PostFormValue("email"))
+}
+
+// logout also answers someone who is signed out already, since they have what they asked for.
 func (s *server) logout(w http.ResponseWriter, r *http.Request) {
-	s.sessions.mu.Lock()
-	delete(s.sessions.open, presented(r))
-	s.sessions.mu.Unlock()
-	setCookie(w, r, "", -time.Second)
-	answer(w, outcome{Location: "/login"}, nil)
+	err := s.sessions.store.End(presented(r))
+	if err == nil {
+		setCookie(w, r, "", -time.Second)
+	}
+	answer(w, outcome{Location: "/login"}, err)
+}
+
+func (s *server) rename(w http.ResponseWriter, r *http.Request) {
+	person, err := s.sessions.personIn(r)
+	if err = cmp.Or(s.engine.RefuseReadOnly(), err); err == nil {
+		err = s.sessions.store.Rename(presented(r), person, time.Now())
+	}
+	answer(w, outcome{Message: "Your changes are now made as " + person.Name + "."}, err)
 }
 
 func (s *server) setPassword(w http.ResponseWriter, r *http.Request) {
@@ -171,8 +216,8 @@ func (s *server) setPassword(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, err := agents.SetPassword(r.Context(), s.engine, password)
-	if err == nil {
-		err = s.sessions.begin(w, r)
+	if err == nil && !s.noAuth {
+		err = s.sessions.begin(w, r, auth.Person{Name: s.engine.Caller.Name, Email: s.engine.Caller.Email})
 	}
 	answer(w, outcome{Message: "Set the password. Everybody else is signed out."}, err)
 }

@@ -34,9 +34,13 @@ type Options struct {
 	// NoAuth lets everybody in. It is for loopback only.
 	NoAuth   bool
 	ReadOnly bool
-	Pusher   *engine.Pusher
+	// ForTeam is set if other machines can reach the server. Whoever opens the
+	// sign-in link is then not taken for git's user.
+	ForTeam bool
+	Pusher  *engine.Pusher
 }
 
+// server is copied for each request, with the engine's caller set to whoever signed in.
 type server struct {
 	engine   engine.Engine
 	noAuth   bool
@@ -62,7 +66,7 @@ func Routes() []Route {
 		{get, "/assets/{name...}", true, (*server).asset},
 		{get, "/login", true, (*server).loginPage},
 		{post, "/login", true, (*server).login},
-		{post, "/logout", false, (*server).logout},
+		{post, "/logout", true, (*server).logout},
 		{get, "/changes", false, (*server).awaitChange},
 		{post, "/preview", false, (*server).preview},
 
@@ -90,6 +94,7 @@ func Routes() []Route {
 		{post, "/agents/onboard", false, submit(agents.OnboardOp, nil, issued)},
 		{post, "/agents/reissue", false, submit(agents.ReissueOp, nil, issued)},
 		{post, "/agents/revoke", false, submit(agents.RevokeOp, nil, revoked)},
+		{post, "/name", false, (*server).rename},
 		{post, "/password", false, (*server).setPassword},
 	}
 }
@@ -105,7 +110,7 @@ func Mount(ctx context.Context, mux *http.ServeMux, options Options) (login stri
 	if err != nil {
 		return "", err
 	}
-	s.sessions = &sessions{gate: gate, open: map[secret]session{}}
+	s.sessions = &sessions{gate: gate, store: gate.Sessions(), readOnly: options.ReadOnly, forTeam: options.ForTeam}
 	s.changes = newChanges(ctx, s.engine.Watch)
 	for _, route := range Routes() {
 		mux.Handle(route.Method+" "+route.Path, s.admit(route))
@@ -136,11 +141,12 @@ func (s *server) admit(route Route) http.HandlerFunc {
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		site, scripted, post := r.Header.Get("Sec-Fetch-Site"), r.Header.Get(scriptHeader) != "", route.Method == http.MethodPost
+		s, signedIn := s.forVisitor(r)
 		switch {
 		case post && (!scripted || site != "" && site != "same-origin"):
 			httpguard.Refuse(w, http.StatusForbidden, fault.New(fault.Unauthorized, "only the dashboard's own pages may send this").
 				Remedy("Turn JavaScript on for this site."))
-		case !route.Public && !s.noAuth && !s.sessions.admits(r):
+		case !route.Public && !signedIn:
 			s.askToSignIn(w, r, scripted)
 		case post:
 			r.Body = http.MaxBytesReader(w, r.Body, maxForm)

@@ -71,7 +71,7 @@ func (b Backend) Prepare(ctx context.Context, c backend.Change) (gitstore.Change
 	}
 	return gitstore.Change{
 		Place: c.Tag.Place, NewBranch: c.NewBranch, Dir: task.Dir, Edits: edits, Refs: c.Claims.Edits(), Identity: taskID,
-		Message: c.Message, HandEditMessage: c.HandEditMessage,
+		Message: c.Message, HandEditMessage: c.HandEditMessage, Author: c.Author,
 	}, nil
 }
 

@@ -103,7 +103,7 @@ func (b *Backend) Prepare(ctx context.Context, c backend.Change) (gitstore.Chang
 	}
 	return gitstore.Change{
 		Place: c.Tag.Place, Dir: task.Dir, Edits: c.Edits, Refs: c.Claims.Edits(), Identity: taskID,
-		Message: c.Message, HandEditMessage: c.HandEditMessage,
+		Message: c.Message, HandEditMessage: c.HandEditMessage, Author: c.Author,
 	}, nil
 }
 

@@ -223,3 +223,6 @@ func (g Gate) CheckPassword(password string) error { return g.keys.CheckPassword
 
 // PasswordSet is when the password was last set, or the zero time if there is none.
 func (g Gate) PasswordSet() (time.Time, error) { return g.keys.PasswordSet() }
+
+// Sessions opens the record of who has signed in to the dashboard.
+func (g Gate) Sessions() *auth.Sessions { return g.keys.Sessions() }

@@ -14,6 +14,7 @@ import (
 // the same however many branches there are.
 type Outline struct {
 	Project string
+	Caller  string
 	Branch  string // the one that is checked out
 	Current string
 	Tags    []TagName
@@ -59,8 +60,8 @@ func GetOutline(ctx context.Context, e engine.Engine) (engine.Reply[Outline], er
 			}
 		}
 		o := Outline{
-			Project: s.ProjectName(tasks),
-			Branch:  root.Work.Branch, Current: s.Tag.Name, Tags: []TagName{{s.Tag.Name, named[s.Tag.Name]}},
+			Project: s.ProjectName(tasks), Caller: s.Caller.Name,
+			Branch: root.Work.Branch, Current: s.Tag.Name, Tags: []TagName{{s.Tag.Name, named[s.Tag.Name]}},
 		}
 		for name, count := range named {
 			if name != s.Tag.Name {
