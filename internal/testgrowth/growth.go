@@ -24,12 +24,12 @@ func (s shape) String() string {
 	return fmt.Sprintf("%.30q", s.start+s.piece+s.middle+s.second+s.end)
 }
 
-func shapes() (all []shape) {
-	for _, piece := range []string{
+func shapes(more []string) (all []shape) {
+	for _, piece := range append([]string{
 		">", "> ", "- ", "* - ", "1. ", " ", "\t", "\n", "#", "# a\n", "[", "[a](", "[a](<", "![[]()", "*a ", "**a *b ", "_a* ", "~~a ", "\\``", "<", "<a ", "<!--", "<?", "&", "(",
 		"a@", "www.", "(http://a", "a ", "é", "|", "a\n", "- [ ] a\n", "✅ a\n", "[a]: b\n", "```\n", "<!-- a -->\n", "---\n", "status: x\n", "## Status\n", "## Progres\n", "\u00a0",
 		strings.Repeat("|a", 150) + "\n" + strings.Repeat("|-", 150) + "\n" + strings.Repeat("a\n", 150) + "\n",
-	} {
+	}, more...) {
 		all = append(all, shape{piece: piece, end: "x\t"}, shape{start: "a ", piece: piece, end: "x"})
 	}
 	const opened, closed = "---\nlabels: ", "\n---\n# Title\n"
@@ -52,7 +52,8 @@ func shapes() (all []shape) {
 }
 
 // Check counts the bytes that read allocates for each hard text, at two sizes. The test must not be parallel.
-func Check(t *testing.T, read func(text string)) {
+// Each of more is a piece to repeat that is hard on this reader in particular.
+func Check(t *testing.T, read func(text string), more ...string) {
 	// The race detector empties sync.Pool at random, which makes each use of a regular expression allocate.
 	const size, factor, mostPerByte, setup = 2 << 10, 8, 8000, 2 << 20
 	allocated := func(text string) uint64 {
@@ -62,7 +63,7 @@ func Check(t *testing.T, read func(text string)) {
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}
-	for _, s := range shapes() {
+	for _, s := range shapes(more) {
 		// A slice that grows by steps can take twice what it needs.
 		if small, large := allocated(s.text(size)), allocated(s.text(factor*size)); large > 2*factor*small+setup || large > mostPerByte*factor*size {
 			t.Errorf("%s takes %d bytes, and %d at %d times the size", s, small, large, factor)
@@ -72,7 +73,7 @@ func Check(t *testing.T, read func(text string)) {
 
 // Benchmark reports the most by which the time for each byte rises when a hard
 // text grows sixteenfold, to a size. About 1 is linear, and 16 is quadratic.
-func Benchmark(b *testing.B, size int, read func(text string)) {
+func Benchmark(b *testing.B, size int, read func(text string), more ...string) {
 	const factor = 16
 	timed := func(text string, times int) time.Duration {
 		began := time.Now()
@@ -83,7 +84,7 @@ func Benchmark(b *testing.B, size int, read func(text string)) {
 	}
 	var worst float64
 	for b.Loop() {
-		for _, s := range shapes() {
+		for _, s := range shapes(more) {
 			small, large := timed(s.text(size/factor), factor), timed(s.text(size), 1)
 			for try := 0; try < 5 && large > 2*small; try++ { // Another process may have had the CPU.
 				large = min(large, timed(s.text(size), 1))

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,12 +32,11 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
 			parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(),
 			parser.NewParagraphParser())...),
-		parser.WithInlineParsers(inOrder(checkboxes{}, parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewEmphasisParser(),
-			extension.NewStrikethroughParser(), webLinksOnly{parser.NewAutoLinkParser()},
-			// The usual pattern misses localhost, and cuts an address at its first letter outside ASCII.
-			extension.NewLinkifyParser(extension.WithLinkifyURLRegexp(regexp.MustCompile("^https?://[^\\s<>\"`]*[^\\s<>\"`']"))))...),
+		parser.WithInlineParsers(inOrder(checkboxes{}, parser.NewCodeSpanParser(), parser.NewLinkParser(),
+			besideWidePunctuation{parser.NewEmphasisParser()}, besideWidePunctuation{extension.NewStrikethroughParser()},
+			webLinksOnly{parser.NewAutoLinkParser()}, bareLinks{})...),
 		parser.WithParagraphTransformers(inOrder(parser.LinkReferenceParagraphTransformer, wholeRows{extension.NewTableParagraphTransformer()})...),
-		parser.WithASTTransformers(inOrder(extension.NewTableASTTransformer())...),
+		parser.WithASTTransformers(inOrder(pipesInCode{}, finishLinks{})...),
 	)
 })
 
@@ -98,9 +96,9 @@ func tagsOf(node ast.Node, source []byte) (start, end string) {
 		level := min(max(n.Level+1, 3), 6) // The page has the levels above.
 		return fmt.Sprintf("<h%d>", level), fmt.Sprintf("</h%d>", level)
 	case *ast.Link:
-		return anchor(n.Destination)
+		return anchor(n.Destination, true)
 	case *ast.Image: // Loading it would tell another site who is reading.
-		if start, end = anchor(n.Destination); !n.HasChildren() {
+		if start, end = anchor(n.Destination, true); !n.HasChildren() {
 			start += "image"
 		}
 		return start, end
@@ -109,7 +107,7 @@ func tagsOf(node ast.Node, source []byte) (start, end string) {
 		if n.AutoLinkType == ast.AutoLinkEmail {
 			address = append([]byte("mailto:"), address...)
 		}
-		if start, end = anchor(address); start == "" {
+		if start, end = anchor(address, false); start == "" {
 			end = ""
 		}
 		return start + template.HTMLEscapeString(string(n.Label(source))), end
@@ -122,8 +120,9 @@ func tagsOf(node ast.Node, source []byte) (start, end string) {
 }
 
 // anchor links only to the web and to mail. Any other destination is shown, but leads nowhere.
-func anchor(destination []byte) (start, end string) {
-	address := string(util.URLEscape(destination, true))
+// In a bare address, backslashes and entities are not escapes.
+func anchor(destination []byte, hasEscapes bool) (start, end string) {
+	address := string(util.URLEscape(destination, hasEscapes))
 	if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" && parsed.Scheme != "mailto" {
 		return "", " (<code>" + template.HTMLEscapeString(string(destination)) + "</code>)"
 	}
@@ -200,4 +199,27 @@ func (t wholeRows) Transform(paragraph *ast.Paragraph, reader text.Reader, state
 			content.Set(0, cell.WithStop(max(cell.Stop, cell.Start+len(bytes.TrimRight(line, " \t\r|")))))
 		}
 	}
+}
+
+// pipesInCode shows \| as | in a table's code spans. goldmark's own transformer
+// compares every such span with every other, so its time grows with the square of their number.
+type pipesInCode struct{}
+
+func (pipesInCode) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
+	inTable := false
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // The function gives no error.
+		if node.Kind() == gfm.KindTable {
+			inTable = entering
+		}
+		code, isText := node.(*ast.Text)
+		for entering && inTable && isText && node.Parent().Kind() == ast.KindCodeSpan {
+			at := bytes.Index(code.Value(reader.Source()), []byte(`\|`))
+			if at < 0 {
+				break
+			}
+			code.Parent().InsertBefore(code.Parent(), code, ast.NewRawTextSegment(code.Segment.WithStop(code.Segment.Start+at)))
+			code.Segment.Start += at + 1
+		}
+		return ast.WalkContinue, nil
+	})
 }

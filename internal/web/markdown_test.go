@@ -1,7 +1,9 @@
 package web
 
 import (
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +18,11 @@ func TestMarkdown(t *testing.T) {
 		"[run](&#106;avascript:x)":                            "<p>run (<code>&amp;#106;avascript:x</code>)</p>",
 		"![a cat](https://example.com/cat.png)":               `<p><a href="https://example.com/cat.png" rel="noreferrer nofollow">a cat</a></p>`,
 		"See (https://example.com/a_b_c).":                    `<p>See (<a href="https://example.com/a_b_c" rel="noreferrer nofollow">https://example.com/a_b_c</a>).</p>`,
+		"~~旧的。~~新的，改为**「这个」**了":                               "<p><del>旧的。</del>新的，改为<strong>「这个」</strong>了</p>",
+		"**https://a.example**。":                              `<p><strong><a href="https://a.example" rel="noreferrer nofollow">https://a.example</a></strong>。</p>`,
+		"[https://a.example a@b.example](https://c.example)":  `<p><a href="https://c.example" rel="noreferrer nofollow">https://a.example a@b.example</a></p>`,
+		"`https://a.example a@b.example \\|`":                 `<p><code>https://a.example a@b.example \|</code></p>`,
+		"|A|\n|-|\n|`a\\|\\|b`|":                              `<div class="table" tabindex="0"><table><thead><tr><th>A</th></tr></thead><tbody><tr><td><code>a||b</code></td></tr></tbody></table></div>`,
 		"## Objective":                                        "<h3>Objective</h3>",
 		"Above\nA | B\n-|-\n*1* | a\\|b":                      `<p>Above</p><div class="table" tabindex="0"><table><thead><tr><th>A</th><th>B</th></tr></thead><tbody><tr><td><em>1</em></td><td>a|b</td></tr></tbody></table></div>`,
 		"|A|\n|-:|\n|a || b|":                                 `<div class="table" tabindex="0"><table><thead><tr><th align="right">A</th></tr></thead><tbody><tr><td align="right">a || b</td></tr></tbody></table></div>`,
@@ -34,13 +41,40 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+// TestBareLinks marks each link with « and ».
+func TestBareLinks(t *testing.T) {
+	anchors := regexp.MustCompile(`<a href="([^"]*)"[^>]*>([^<]*)</a>`)
+	for _, marked := range []string{
+		// As on GitHub.
+		"«https://a.example/b», «HTTP://A.EXAMPLE»? «www.a.example/b».", "url:«https://a.example»", "x=«https://a.example/?b=1&c=2»",
+		"(«https://a.example/b_(c)»)", "'«https://a.example»' \"«https://a.example»\"", "«https://a.example/Bose–Einstein»;", "«https://a.example/a_b_/c*d*/e»",
+		"详见«https://a.example/文档» 和", "请联系«first_last+x@a.example»。", "«a@b.example», «c@d.example».",
+		"nothttps://a.example awww.a.example https:// https://. www. ftp:x a@b pkg@1.2.3", "«https://user@a.example/b»",
+		// GitHub takes the punctuation into the link.
+		"详见«https://a.example/b»。然后", "（«https://a.example»）和「«www.a.example»」，", "链接：«https://a.example/b»，«https://a.example/c»、完",
+		"(«https://a.example/b»)。", "“«https://a.example»”", "[«https://a.example/b[0]»] {«https://a.example»}",
+	} {
+		html := string(markdown(strings.NewReplacer("«", "", "»", "").Replace(marked), false))
+		got := anchors.ReplaceAllStringFunc(html, func(anchor string) string {
+			parts := anchors.FindStringSubmatch(anchor)
+			if address, _ := url.PathUnescape(parts[1]); !slices.Contains([]string{parts[2], "http://" + parts[2], "mailto:" + parts[2]}, address) {
+				t.Errorf("%s leads to %s", parts[2], address)
+			}
+			return "«" + parts[2] + "»"
+		})
+		if want := "<p>" + strings.NewReplacer("&", "&amp;", `"`, "&quot;").Replace(marked) + "</p>\n"; got != want {
+			t.Errorf("\n got %swant %s", got, want)
+		}
+	}
+}
+
 func TestMarkdownWritesOnlyItsOwnTags(t *testing.T) {
 	own := regexp.MustCompile(`</?(p|br|hr|h[3-6]|ul|ol|li|em|strong|pre|code|blockquote|a|div|table|thead|tbody|tr|th|td|del)>|<t[hd] align="\w+">|<ol start="\d+">|` +
 		`<code class="language-[^"<>]*">|<div class="table" tabindex="0">|<a href="(https?|mailto):[^"<>]*" rel="noreferrer nofollow">|` +
 		`<input type="checkbox"( (aria-label|id|data-criterion|data-text)="[^"<>]*")+( checked)?>`)
 	pieces := rapid.SampledFrom([]string{
 		"<script>", "<img src=x onerror=x>", `"`, "'", "<", ">", "[", "]", "(", ")", "![", "](", "]: ", "javascript:", "https://", "mailto:", "&#34;", "&lt;",
-		"\n", "\n\n", " ", "    ", "\t", "`", "```", "*", "_", "\\", "|", "\n-|-\n", "|-|", "\n|-:|\n", "~~", "www.a.b", "a@b.c", "<https://", "- ", "- [ ] ", "1. ", "# ", "> ", "a", "é", "\x00",
+		"\n", "\n\n", " ", "    ", "\t", "`", "```", "*", "_", "\\", "|", "\n-|-\n", "|-|", "\n|-:|\n", "~~", "www.a.b", "a@b.c", "<https://", "- ", "- [ ] ", "1. ", "# ", "> ", "a", "é", "。", "www.", ";", "\x00",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(pieces, 5, 40).Draw(t, "pieces"), "")
