@@ -98,7 +98,7 @@ func plain(passes func(Source, *task.Node) bool) test {
 
 func hasText(words string) test {
 	return func(ctx context.Context, s Source) (Match, error) {
-		found, err := s.Tasks.Search(ctx, words)
+		found, err := s.search(ctx, words)
 		return func(n *task.Node) bool { return found(n) != store.NoMatch }, err
 	}
 }

@@ -120,7 +120,7 @@ func (s Source) choose(ctx context.Context, f Filter, tree bool) (Selection, err
 	}
 	wanted := func(n *task.Node) bool { return passes(n) && matches(n) }
 	if f.Search != "" {
-		match, err := s.Tasks.Search(ctx, f.Search)
+		match, err := s.search(ctx, f.Search)
 		if err != nil {
 			return Selection{}, err
 		}
@@ -128,7 +128,7 @@ func (s Source) choose(ctx context.Context, f Filter, tree bool) (Selection, err
 		found := map[*task.Node]bool{}
 		for _, n := range considered {
 			quality := match(n)
-			if quality != store.NoMatch || SamePerson(s.Work(n).Owner, f.Search) {
+			if quality != store.NoMatch {
 				found[n] = true
 			}
 			if quality == store.InTitle && !tree {
