@@ -75,12 +75,15 @@ func TestReadOnlyRefusesWritesAndHidesTheirControls(t *testing.T) {
 	repo, pages := furnish(t, "Plain words", "worker")
 	c, refs := stranger(t, repo.Serve("--read-only", "--no-auth")), repo.Git("for-each-ref")
 	for _, path := range pages {
-		page := c.page(path)
+		page := c.page(path, `id="read-only"`)
 		for _, control := range []string{`method="post"`, "data-post", "data-ask", "data-criterion=", `draggable="true"`, "edit=1"} {
 			if strings.Contains(page, control) {
 				t.Errorf("%s has %s", path, control)
 			}
 		}
+	}
+	if !strings.Contains(c.get("/nowhere").body, `id="read-only"`) {
+		t.Error("the error page does not say that the server is read-only")
 	}
 	id := repo.Add("Ticked", "--spec", "- [ ] It works")
 	if repo.Git("for-each-ref") == refs {

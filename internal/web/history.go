@@ -158,7 +158,7 @@ func (p *page) TagChoices() []string {
 	for _, tag := range p.Outline.Tags {
 		names = append(names, tag.Name)
 	}
-	if own := cmp.Or(p.Tag, p.Outline.Current); !slices.Contains(names, own) {
+	if own := cmp.Or(p.Tag, p.Outline.Current); !slices.Contains(names, own) && !slices.Contains(p.Outline.Remotes, own) {
 		names = append(names, own)
 	}
 	return names

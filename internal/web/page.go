@@ -18,6 +18,7 @@ import (
 	"gittasks/internal/fault"
 	"gittasks/internal/ops/agents"
 	"gittasks/internal/ops/lists"
+	"gittasks/internal/task"
 )
 
 // page is what every template is given.
@@ -33,13 +34,17 @@ type page struct {
 	Past string
 	// Closed is set if the server takes no changes, and ReadOnly also if this page's tag does not.
 	Closed, ReadOnly, NoAuth bool
+	// Remote is set if the tag is a remote branch, and Archived if its list is archived.
+	Remote, Archived bool
 	// Email is that of whoever signed in, if they gave one. Their name is in the outline.
 	Email    string
 	Query    url.Values
 	Warnings []string
 	// Mistake is what is wrong with the page's own filter.
 	Mistake *fault.Error
-	Data    any
+	// Hints is what may be a slip in the search, such as a label that no task has.
+	Hints []string
+	Data  any
 }
 
 // visit is one request for a page. Its engine is aimed at the page's tag.
@@ -63,12 +68,17 @@ func show[T any](name string, build func(*visit) (T, error)) func(*server, http.
 		p := s.newPage(name, r)
 		p.Version, _ = s.changes.current()
 		err := s.engine.Together(r.Context(), func(t engine.Engine) error {
-			outline, err := lists.GetOutline(r.Context(), t)
+			outline, err := lists.GetOutline(r.Context(), t, tagsInSidebar)
 			if err != nil {
 				return err
 			}
 			p.Outline, p.Tag = outline.Data, cmp.Or(p.Query.Get("tag"), outline.Data.Current)
 			t.Tag = cmp.Or(p.Query.Get("tag"), t.Tag)
+			// A tag that cannot be read is for the page to report, if it needs the tag.
+			if tag, err := lists.Show(r.Context(), t, lists.ShowRequest{}); err == nil {
+				p.Remote, p.Archived = tag.Data.ReadOnly, tag.Data.Status == task.ListArchived
+				p.ReadOnly = p.ReadOnly || p.Remote
+			}
 			p.Data, err = build(&visit{page: p, ctx: r.Context(), id: r.PathValue("id"), engine: t, gate: s.sessions.gate})
 			return err
 		})
@@ -112,8 +122,26 @@ func (p *page) Shown(list string, size int) int {
 // Has reports whether the address gives a parameter a value.
 func (p *page) Has(name, value string) bool { return slices.Contains(p.Query[name], value) }
 
+// TakesTasks reports whether a task can be added to the page's tag.
+func (p *page) TakesTasks() bool { return !p.ReadOnly && !p.Archived }
+
+const tagsInSidebar = 15
+
 // SideTags is the tags that the sidebar has room for.
-func (p *page) SideTags() []lists.TagName { return first(p.Outline.Tags, 15) }
+func (p *page) SideTags() []lists.TagName { return first(p.Outline.Tags, tagsInSidebar) }
+
+// SideRemotes is the remote branches that the sidebar shows so far.
+func (p *page) SideRemotes() paged[string] {
+	return pageOf(p, "_remotes", p.Outline.Remotes, 2*tagsInSidebar)
+}
+
+// SideLink is the address of another tag, in the view that this page shows.
+func (p *page) SideLink(tag string) string {
+	if p.Name == "docs" {
+		return link("/docs", "tag", tag)
+	}
+	return link("/tasks", "tag", tag, "view", p.Query.Get("view"))
+}
 
 // TagLink is the address of a page about this page's tag.
 func (p *page) TagLink(path string, pairs ...string) string {

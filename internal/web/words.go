@@ -48,6 +48,9 @@ func sentence(message string) string {
 	if strings.ContainsAny(word, "aeiouy") && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		message = capital(message)
 	}
+	if strings.HasSuffix(message, "?") {
+		return message
+	}
 	return strings.TrimSuffix(message, ".") + "."
 }
 

@@ -18,17 +18,20 @@ type Outline struct {
 	Branch  string // the one that is checked out
 	Current string
 	Tags    []TagName
+	// Remotes is the remote-tracking branches. A shared backlog has none, since branches do not hold its tasks.
+	Remotes []string
 }
 
-// TagName is a list in this checkout that is not archived, or a local branch.
+// TagName is a list in this checkout, or a local branch. Archived ones are left out.
 type TagName struct {
 	Name string
 	// Active counts the unfinished tasks. It is nil when the name may lead to another branch, which is not read.
 	Active *int
 }
 
-// GetOutline names the tags, the current one first.
-func GetOutline(ctx context.Context, e engine.Engine) (engine.Reply[Outline], error) {
+// GetOutline names the tags, the current one first. A list can be archived on its own
+// branch alone. Finding that out takes a read, so it is done for the first few tags only.
+func GetOutline(ctx context.Context, e engine.Engine, few int) (engine.Reply[Outline], error) {
 	return engine.View(ctx, e, func(s *engine.Scope) (Outline, error) {
 		root, tasks, err := tags.ResolveFrom(ctx, s.Repo, s.Tag, s.Store, tags.Root)
 		if err != nil {
@@ -45,9 +48,15 @@ func GetOutline(ctx context.Context, e engine.Engine) (engine.Reply[Outline], er
 			}
 		}
 		named := map[string]*int{s.Tag.Name: nil}
+		tips := map[string]string{}
+		var remotes []string
 		for _, branch := range branches {
-			if branch.Name == branch.Short && branch.Name != root.Place.Branch && !root.Shared {
-				named[branch.Name] = nil
+			switch {
+			case root.Shared || branch.Name == root.Place.Branch:
+			case branch.Name == branch.Short:
+				named[branch.Name], tips[branch.Name] = nil, branch.Commit
+			case branch.Short != "HEAD":
+				remotes = append(remotes, branch.Name)
 			}
 		}
 		for _, list := range append([]string{""}, tasks.Lists()...) {
@@ -61,7 +70,7 @@ func GetOutline(ctx context.Context, e engine.Engine) (engine.Reply[Outline], er
 		}
 		o := Outline{
 			Project: s.ProjectName(tasks), Caller: s.Caller.Name,
-			Branch: root.Work.Branch, Current: s.Tag.Name, Tags: []TagName{{s.Tag.Name, named[s.Tag.Name]}},
+			Branch: root.Work.Branch, Current: s.Tag.Name, Remotes: remotes, Tags: []TagName{{s.Tag.Name, named[s.Tag.Name]}},
 		}
 		for name, count := range named {
 			if name != s.Tag.Name {
@@ -69,6 +78,43 @@ func GetOutline(ctx context.Context, e engine.Engine) (engine.Reply[Outline], er
 			}
 		}
 		slices.SortFunc(o.Tags[1:], func(a, b TagName) int { return strings.Compare(a.Name, b.Name) })
+		if s.Store.List(s.Tag.List).Status == task.ListArchived {
+			o.Tags = o.Tags[1:]
+		}
+		kept := 0
+		o.Tags = slices.DeleteFunc(o.Tags, func(tag TagName) bool {
+			if kept < few && tag.Active == nil && archivedOnBranch(s, tag.Name, tips[tag.Name]) {
+				return true
+			}
+			kept++
+			return false
+		})
 		return o, nil
 	})
+}
+
+// archivedOnBranch reports whether the list that has a branch's name is archived at its tip.
+// A list that cannot be read is not, so that its page can say what is wrong.
+func archivedOnBranch(s *engine.Scope, name, tip string) bool {
+	tree, err := s.Repo.Tree(s.Ctx, tip)
+	if err != nil {
+		return false
+	}
+	readme, err := tree.File(s.Ctx, task.ReadmePath(name))
+	if err != nil || readme.Blob == "" {
+		return false
+	}
+	blobs, err := s.Repo.Blobs(s.Ctx, readme.Blob)
+	if err != nil {
+		return false
+	}
+	if list, err := task.ParseList(readme.Path, blobs[0]); err != nil || list.Status != task.ListArchived {
+		return false
+	}
+	if _, alsoHere := s.Store.FindList(name); !alsoHere {
+		return true
+	}
+	// The branch may have been merged, and the list restored since.
+	tag, tasks, err := tags.ResolveFrom(s.Ctx, s.Repo, s.Tag, s.Store, name)
+	return err == nil && tasks.List(tag.List).Status == task.ListArchived
 }
