@@ -68,11 +68,20 @@ func (a *app) printLogEntry(entry history.LogEntry, layout render.ChangeLayout) 
 	if what == "" {
 		what = entry.Subject
 	}
+	if entry.Branch != "" {
+		who += " on " + term.SafeLine(entry.Branch)
+	}
+	if entry.UndoneBy != "" {
+		what += " (undone by " + short(entry.UndoneBy) + ")"
+	}
 	a.out.Linef("%s %s %s: %s", a.out.Paint(term.Yellow, short(entry.Commit)), a.out.Paint(term.Dim, entry.Time.Local().Format("2006-01-02 15:04")),
 		a.out.Paint(term.Magenta, who), term.SafeLine(what))
 	a.out.ChangesAs(entry.Changes, layout)
 	if entry.MoreChanges > 0 {
 		a.out.Line(a.out.Paint(term.Dim, fmt.Sprintf("  … and %d more; --full shows them", entry.MoreChanges)))
+	}
+	if entry.OtherChanges > 0 {
+		a.out.Line(a.out.Paint(term.Dim, fmt.Sprintf("  … and %d more outside this log, in the same commit", entry.OtherChanges)))
 	}
 	if len(entry.Linked) > 0 {
 		a.out.Linef("  %s %s", a.out.Paint(term.Bold, "mentions"), a.out.Paint(term.Cyan, strings.Join(entry.Linked, ", ")))

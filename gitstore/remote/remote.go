@@ -60,7 +60,9 @@ func FetchBranches(ctx context.Context, r *gitstore.Repo, remote string) (moved 
 	if err != nil {
 		return nil, err
 	}
-	if err := fetchQuietly(ctx, r, "--prune", "--", remote); err != nil {
+	err = fetchQuietly(ctx, r, "--prune", "--", remote)
+	recordFetch(ctx, r, err)
+	if err != nil {
 		return nil, err
 	}
 	after, err := r.Refs(ctx, remotes+remote+"/")

@@ -2,96 +2,47 @@ package web
 
 import (
 	"cmp"
-	"net/url"
+	"net/http"
 	"slices"
 	"strings"
 
 	"gittasks/internal/engine"
+	"gittasks/internal/fault"
+	issueLink "gittasks/internal/issues/link"
 	"gittasks/internal/ops/history"
 	"gittasks/internal/task"
 )
 
-// How many lines of one long text's changes are shown.
-const linesInLog, linesInReview = 8, 200
-
-type logEntry struct {
-	history.LogEntry
-	Page    *page
-	Changes []change
+type historyView struct {
+	ID      string
+	Changes []logEntry
+	Older   bool
+	Commits paged[history.CodeCommit]
+	Issues  []issueLink.Linked // one at most
 }
 
-type change struct {
-	engine.Change
-	Link   string // "" for a file that has no page
-	Fields []fieldChange
-}
-
-// fieldChange has Lines if its values are too long for one.
-type fieldChange struct {
-	task.FieldChange
-	Lines []diffLine
-}
-
-type diffLine struct{ Mark, Text string }
-
-func (v *visit) logEntries(entries []history.LogEntry, mostLines int) (shown []logEntry) {
-	for _, entry := range entries {
-		shown = append(shown, logEntry{entry, v.page, v.changes(entry.Changes, entry.Commit+"^", entry.Commit, mostLines)})
+// historyPart is fetched after the Task page, since finding it can take a walk of the whole history.
+func historyPart(v *visit) (view historyView, err error) {
+	const entriesRead, changesShown, commitsShown = 200, 15, 50
+	detail, err := v.task()
+	if err != nil {
+		return view, err
 	}
-	return shown
+	log, logErr := history.Log(v.ctx, v.engine, history.LogRequest{Task: detail.ID, Limit: entriesRead, MaxChanges: 1})
+	commits, commitsErr := history.CodeCommits(v.ctx, v.engine, detail.ID)
+	issues, issuesErr := issueLink.List(v.ctx, v.engine, issueLink.ListRequest{ID: detail.ID})
+	changes := slices.DeleteFunc(log.Data, func(entry history.LogEntry) bool { return len(entry.Changes) == 0 })
+	return historyView{
+		ID: detail.ID, Changes: v.logEntries(first(changes, changesShown), linesInLog), Older: len(changes) > changesShown || log.NextCursor != "",
+		Commits: pageOf(v.page, "_commits", commits.Data, commitsShown), Issues: issues.Data,
+	}, cmp.Or(logErr, commitsErr, issuesErr)
 }
-
-// changes links each task with a commit that has it, in case the tag does not.
-func (v *visit) changes(changes []engine.Change, before, after string, mostLines int) (shown []change) {
-	for _, c := range changes {
-		view, at := change{Change: c}, after
-		if c.Kind == engine.Deleted {
-			at = before
-		}
-		if c.ID != "" {
-			view.Link = v.TagLink("/task/"+url.PathEscape(c.ID), "at", at)
-		}
-		for _, field := range c.Fields {
-			if field.Field == "status" || field.Field == "priority" {
-				field.Old, field.New = label(task.Status(field.Old)), label(task.Status(field.New))
-			}
-			if mostLines > 0 {
-				view.Fields = append(view.Fields, fieldChange{field, linesOf(field, mostLines)})
-			}
-		}
-		shown = append(shown, view)
-	}
-	return shown
-}
-
-func linesOf(field task.FieldChange, most int) (lines []diffLine) {
-	if field.Short() {
-		return nil
-	}
-	for _, line := range field.Lines(most) {
-		lines = append(lines, diffLine{Mark: line[:1], Text: line[2:]})
-	}
-	return lines
-}
-
-// PastTense says in a few words what the entry did to the first thing that it changed.
-func (e logEntry) PastTense() string {
-	if verb, known := map[engine.Optional]string{
-		"start": "started", "complete": "completed", "submit": "submitted", "block": "blocked", "defer": "deferred", "fail": "failed",
-		"cancel": "cancelled", "reopen": "reopened", "reset": "reset", "release": "released", "progress": "noted progress on",
-		"comment": "commented on", "undo": "undid a change to", "import": "imported", "archive": "archived",
-	}[e.Action]; known {
-		return verb
-	}
-	return string(e.Changes[0].Kind)
-}
-
-// Others counts what the entry changed besides the first thing.
-func (e logEntry) Others() int { return len(e.Changes) - 1 + e.MoreChanges }
 
 type auditView struct {
 	Entries      []logEntry
 	Older, Newer string
+	// Question is all that the page has when the address asks about undoing a commit.
+	Question *undoQuestion
 }
 
 func auditPage(v *visit) (view auditView, err error) {
@@ -100,6 +51,10 @@ func auditPage(v *visit) (view auditView, err error) {
 		return view, err
 	}
 	v.Title = "Audit"
+	if commit := v.Query.Get("undo"); commit != "" {
+		view.Question, err = v.undoQuestion(commit)
+		return view, err
+	}
 	q := history.LogRequest{
 		Task: strings.TrimSpace(v.Query.Get("task")), Agent: strings.TrimSpace(v.Query.Get("agent")), Cursor: v.Query.Get("cursor"),
 		AllTags: v.Query.Has("all"), AllBranches: v.Query.Has("all"), Limit: entriesPerPage, MaxChanges: changesPerEntry,
@@ -122,34 +77,97 @@ func auditPage(v *visit) (view auditView, err error) {
 	return view, nil
 }
 
+// undoQuestion is what an undo would do, or why it would be refused.
+type undoQuestion struct {
+	history.Undone
+	Branch   string
+	Effects  []undoEffect
+	Warnings []string
+	Refusal  *fault.Error
+}
+
+// undoEffect is the changes of one kind.
+type undoEffect struct {
+	Verb    string
+	Changes []engine.Change
+}
+
+func (v *visit) undoQuestion(commit string) (*undoQuestion, error) {
+	rehearsal := v.engine
+	rehearsal.DryRun = true
+	// Force turns a claim that is in the way into a warning. The undo itself still asks about it.
+	reply, err := history.Undo(v.ctx, rehearsal, history.UndoRequest{Commit: commit, Force: true})
+	if err != nil && statusOf(err) == http.StatusInternalServerError {
+		return nil, err
+	} else if err != nil {
+		return &undoQuestion{Refusal: fault.From(err)}, nil
+	}
+	question := &undoQuestion{Undone: reply.Data, Branch: reply.Branch, Warnings: task.Without(reply.Warnings, v.Warnings...)}
+	verbs := map[engine.ChangeKind]string{engine.Deleted: "Remove", engine.Added: "Bring back", engine.Restored: "Restore", engine.Moved: "Move back", engine.Changed: "Change back"}
+	for _, kind := range []engine.ChangeKind{engine.Deleted, engine.Added, engine.Restored, engine.Moved, engine.Changed} {
+		if changes := slices.DeleteFunc(slices.Clone(question.Changes), func(c engine.Change) bool { return c.Kind != kind }); len(changes) > 0 {
+			question.Effects = append(question.Effects, undoEffect{verbs[kind], changes})
+		}
+	}
+	return question, nil
+}
+
+// Amount counts the changes, as tasks if they are.
+func (e undoEffect) Amount() string {
+	tasks := len(slices.DeleteFunc(slices.Clone(e.Changes), func(c engine.Change) bool { return c.ID == "" }))
+	switch files := len(e.Changes) - tasks; {
+	case files == 0:
+		return engine.Count(tasks, "task")
+	case tasks == 0:
+		return engine.Count(files, "file")
+	default:
+		return engine.Count(tasks, "task") + " and " + engine.Count(files, "other file")
+	}
+}
+
 type reviewView struct {
-	Head        tagHead
-	Base        string
-	Total       int
-	Changes     []change
-	Next, First string
+	history.Comparison
+	Groups []reviewGroup
+}
+
+type reviewGroup struct {
+	Outcome history.Outcome
+	Count   int
+	Changes paged[change]
 }
 
 func reviewPage(v *visit) (view reviewView, err error) {
-	const changesPerPage = 50
-	if view.Head, err = v.tagHead(""); err != nil {
+	const changesPerPage = 25
+	if _, err = v.tagHead(""); err != nil {
 		return view, err
 	}
 	v.Title = "Review"
-	q := history.DiffRequest{Range: v.Query.Get("range"), Cursor: v.Query.Get("cursor"), Limit: changesPerPage}
-	reply, err := history.Diff(v.ctx, v.engine, q)
+	reply, err := history.Diff(v.ctx, v.engine, history.DiffRequest{Range: v.Query.Get("range")})
 	if err != nil {
 		return view, v.showFilterError(err)
 	}
-	view.Base, view.Total = reply.Data.Base, *reply.Total
-	view.Changes = v.changes(reply.Data.Changes, string(reply.Data.From), string(reply.Data.To), linesInReview)
-	if reply.NextCursor != "" {
-		view.Next = v.TagLink("/review", "range", q.Range, "cursor", reply.NextCursor)
-	}
-	if q.Cursor != "" {
-		view.First = v.TagLink("/review", "range", q.Range)
+	view.Comparison = reply.Data
+	in := versions{cmp.Or(view.Tag, v.Tag), string(view.From), string(view.To)}
+	for _, group := range history.ByOutcome(view.Changes) {
+		shown := pageOf(v.page, "_"+string(group.Outcome), group.Changes, changesPerPage)
+		view.Groups = append(view.Groups, reviewGroup{group.Outcome, len(group.Changes), paged[change]{v.changes(shown.Items, in, linesInReview), shown.More}})
 	}
 	return view, nil
+}
+
+// Status is "" for a group that is not about one.
+func (g reviewGroup) Status() task.Status {
+	if status := task.Status(g.Outcome); slices.Contains(task.Statuses(), status) {
+		return status
+	}
+	return ""
+}
+
+func (g reviewGroup) Heading() string {
+	return cmp.Or(map[history.Outcome]string{
+		history.Outcome(task.Review): "Sent to review", history.Outcome(task.InProgress): "Started", history.Outcome(task.Pending): "Pending again",
+		history.Outcome(engine.Moved): "Moved to another list", history.Commented: "Only comments and progress", history.NoTask: "Lists and other files",
+	}[g.Outcome], label(g.Outcome))
 }
 
 // TagChoices is the tags to offer in a list, among them the page's own.

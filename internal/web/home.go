@@ -6,14 +6,21 @@ import (
 	"strings"
 
 	"gittasks/internal/engine"
+	issueLink "gittasks/internal/issues/link"
 	"gittasks/internal/ops/agents"
 	"gittasks/internal/ops/history"
 	"gittasks/internal/ops/lists"
+	"gittasks/internal/ops/project"
 	"gittasks/internal/ops/tasks"
+	"gittasks/internal/rescue"
 	"gittasks/internal/task"
 )
 
 type homeView struct {
+	Inbox    inboxView
+	Lost     paged[rescue.Loss]
+	Sync     project.SyncState
+	Issues   paged[issueLink.Linked]
 	Tags     paged[lists.Tag]
 	Kinds    []tagKind
 	Agents   paged[agentView]
@@ -37,17 +44,57 @@ type hold struct {
 }
 
 func homePage(v *visit) (view homeView, err error) {
-	const entriesShown = 12
 	v.Title = "Home"
-	if err := view.listTags(v); err != nil {
+	if view.Inbox, err = v.inbox(); err != nil {
 		return view, err
 	}
-	if err := view.listAgents(v); err != nil {
-		return view, err
+	for _, fill := range []func(*visit) error{view.listLosses, view.readSync, view.listTags, view.listTeam, view.listIssues, view.listActivity} {
+		if err := fill(v); err != nil {
+			return view, err
+		}
 	}
+	return view, nil
+}
+
+func (view *homeView) listActivity(v *visit) error {
+	const entriesShown = 12
 	log, err := history.Log(v.ctx, v.engine, history.LogRequest{AllTags: true, AllBranches: true, Limit: entriesShown, MaxChanges: 1})
 	view.Activity = v.logEntries(log.Data, 0)
-	return view, err
+	return err
+}
+
+func (view *homeView) readSync(v *visit) error {
+	reply, err := project.GetSyncState(v.ctx, v.engine)
+	view.Sync = reply.Data
+	return err
+}
+
+// listLosses makes the whole search only when asked, since that reads the history.
+func (view *homeView) listLosses(v *visit) (err error) {
+	const lossesPerPage = 5
+	var reply engine.Reply[[]rescue.Loss]
+	if v.Has("lost", "all") {
+		reply, err = history.Rescue(v.ctx, v.engine, history.RescueRequest{})
+	} else {
+		reply, err = history.Lost(v.ctx, v.engine)
+	}
+	if err != nil { // The rest of the page is still of use.
+		v.Warnings = append(v.Warnings, "the search for lost work failed: "+err.Error())
+	}
+	view.Lost = pageOf(v.page, "_lost", reply.Data, lossesPerPage)
+	return nil
+}
+
+func (view *homeView) listIssues(v *visit) error {
+	const list, issuesPerPage = "_issues", 6
+	limit := v.Shown(list, issuesPerPage)
+	reply, err := issueLink.List(v.ctx, v.engine, issueLink.ListRequest{Limit: limit})
+	if err != nil {
+		return err
+	}
+	left := max(*reply.Total-limit, 0)
+	view.Issues = paged[issueLink.Linked]{reply.Data, more{List: list, Next: min(left, issuesPerPage), Left: left}}
+	return nil
 }
 
 // listTags reads remote branches only when asked, since a repository can have thousands.
@@ -89,19 +136,16 @@ func (view *homeView) listTags(v *visit) error {
 	return nil
 }
 
-func (view *homeView) listAgents(v *visit) error {
+func (view *homeView) listTeam(v *visit) error {
 	const agentsPerPage, claimsPerPage = 12, 5
-	reply, err := agents.List(v.ctx, v.engine)
-	active := slices.DeleteFunc(reply.Data, func(a agents.Agent) bool { return a.KeyStatus == agents.KeyRevoked && len(a.Claims) == 0 })
-	slices.SortStableFunc(active, func(a, b agents.Agent) int { return min(len(b.Claims), 1) - min(len(a.Claims), 1) })
-	shown := pageOf(v.page, "_agents", active, agentsPerPage)
+	reply, err := agents.Team(v.ctx, v.engine)
+	shown := pageOf(v.page, "_agents", reply.Data, agentsPerPage)
 	view.Agents.More = shown.More
 	for _, agent := range shown.Items {
-		slices.SortStableFunc(agent.Claims, func(a, b engine.Held) int { return b.Claim.Time.Compare(a.Claim.Time) })
 		claims := pageOf(v.page, "_claims "+agent.Name, agent.Claims, claimsPerPage)
 		row := agentView{Agent: agent, Holds: paged[hold]{More: claims.More}}
 		for _, held := range claims.Items {
-			row.Holds.Items = append(row.Holds.Items, v.hold(held))
+			row.Holds.Items = append(row.Holds.Items, v.hold(held, view.Sync.Shared))
 		}
 		view.Agents.Items = append(view.Agents.Items, row)
 	}
@@ -109,16 +153,17 @@ func (view *homeView) listAgents(v *visit) error {
 }
 
 // hold leads to a claimed task where the work on it is, and takes its title from there if need be.
-func (v *visit) hold(held engine.Held) hold {
-	there := v.engine
-	if held.Claim.Branch != "" && (!held.Claim.Remote || held.Title == "") {
-		there.Tag = held.Claim.Branch
+func (v *visit) hold(held engine.Held, shared bool) hold {
+	tag := v.Tag
+	// Another clone's branch may never have been pushed, and that of finished work may have been deleted.
+	if branch := held.Claim.Branch; !shared && branch != "" && (held.Title == "" || !held.Claim.Remote && !held.Claim.AwaitingMerge) {
+		tag = branch
 	}
 	if held.Title == "" {
-		reply, err := tasks.Show(v.ctx, there, tasks.ShowRequest{Ref: held.ID})
-		if held.Title = reply.Data.Title; err != nil {
-			return hold{Held: held} // Its branch was never fetched.
+		titles, _ := history.Titles(v.ctx, v.engine, history.TitlesRequest{IDs: []string{held.ID}, Branch: held.Claim.Branch}) // Its ID still names it.
+		if held.Title = titles.Data[held.ID]; held.Title == "" {
+			return hold{Held: held}
 		}
 	}
-	return hold{held, link("/task/"+url.PathEscape(held.ID), "tag", there.Tag)}
+	return hold{held, link("/task/"+url.PathEscape(held.ID), "tag", tag)}
 }

@@ -8,7 +8,6 @@ import (
 
 	"gittasks/internal/engine"
 	"gittasks/internal/fault"
-	"gittasks/internal/ops/history"
 	"gittasks/internal/ops/lists"
 	"gittasks/internal/ops/tasks"
 	"gittasks/internal/task"
@@ -100,32 +99,6 @@ func taskPage(v *visit) (view taskView, err error) {
 		view.Subtasks = v.tree("_subtasks", f.roots[0].children)
 	}
 	return view, nil
-}
-
-type historyView struct {
-	ID               string
-	Changes, Commits []logEntry
-	Older            bool
-}
-
-// historyPart is fetched after the Task page, since finding it can take a walk of the whole history.
-func historyPart(v *visit) (view historyView, err error) {
-	const entriesRead, changesShown = 200, 15
-	detail, err := v.task()
-	if err != nil {
-		return view, err
-	}
-	log, err := history.Log(v.ctx, v.engine, history.LogRequest{Task: detail.ID, Limit: entriesRead, MaxChanges: 1})
-	for _, entry := range v.logEntries(log.Data, linesInLog) {
-		if len(entry.Changes) > 0 {
-			view.Changes = append(view.Changes, entry)
-		}
-		if task.Includes(entry.Linked, detail.ID) {
-			view.Commits = append(view.Commits, entry)
-		}
-	}
-	view.ID, view.Older, view.Changes = detail.ID, len(view.Changes) > changesShown || log.NextCursor != "", first(view.Changes, changesShown)
-	return view, err
 }
 
 type docsView struct {

@@ -21,6 +21,8 @@ import (
 	"gittasks/internal/ops/documents"
 	"gittasks/internal/ops/history"
 	"gittasks/internal/ops/lists"
+	"gittasks/internal/ops/project"
+	"gittasks/internal/ops/review"
 	"gittasks/internal/ops/tasks"
 )
 
@@ -88,9 +90,14 @@ func Routes() []Route {
 		{post, "/tasks/tick", false, submit(documents.UpdateOp, findCriterion, ticked)},
 		{post, "/tasks/comment", false, submit(documents.CommentOp, nil, commented)},
 		{post, "/tasks/release", false, submit(tasks.ReleaseOp, nil, released)},
+		{post, "/tasks/answer", false, submit(review.AnswerOp, nil, answered)},
+		{post, "/tasks/approve", false, submit(review.ApproveOp, nil, approved)},
+		{post, "/tasks/reject", false, submit(review.RejectOp, nil, rejected)},
 		{post, "/tags/create", false, submit(lists.AddOp, branchUnlessUnticked, tagCreated)},
 		{post, "/tags/status", false, submit(lists.UpdateOp, nil, tagUpdated)},
 		{post, "/undo", false, submit(history.UndoOp, nil, undone)},
+		{post, "/rescue", false, submit(history.RescueOp, nil, rescued)},
+		{post, "/sync", false, submit(project.SyncOp, nil, synced)},
 		{post, "/agents/onboard", false, submit(agents.OnboardOp, nil, issued)},
 		{post, "/agents/reissue", false, submit(agents.ReissueOp, nil, issued)},
 		{post, "/agents/revoke", false, submit(agents.RevokeOp, nil, revoked)},

@@ -137,12 +137,15 @@ type Records struct {
 
 // Load reads the records. A damaged file only makes a link older than it was.
 func Load(ctx context.Context, tasks *store.Snapshot) (Records, error) {
-	r := Records{Links: map[string]Link{}}
 	files, err := tasks.Paths(ctx, Dir)
 	if err != nil {
-		return r, err
+		return Records{}, err
 	}
-	r.Decisions = decisionsIn(files)
+	return read(ctx, tasks, files)
+}
+
+func read(ctx context.Context, tasks *store.Snapshot, files []string) (Records, error) {
+	r := Records{Links: map[string]Link{}, Decisions: decisionsIn(files)}
 	for _, file := range files {
 		id, name := path.Base(path.Dir(file)), path.Base(file)
 		if task.Reserved(id) || path.Ext(name) != ".json" {

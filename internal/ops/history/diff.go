@@ -34,8 +34,15 @@ type Comparison struct {
 	To      engine.Optional `json:"to"`
 	Changes []engine.Change `json:"changes"`
 
+	// End names the branch or the commit whose work this is. OneCommit is set for C^!.
+	End       string `json:"-"`
+	OneCommit bool   `json:"-"`
+	// Tag is the one under which to read the tasks, if the range ends at another branch.
+	Tag string `json:"-"`
 	// Offset is how many changes earlier pages hold.
 	Offset int `json:"-"`
+
+	ofBacklog bool // a stretch of a shared backlog's history, whatever branches it came from
 }
 
 // CursorAfter gives the cursor that continues after the first n of Changes.
@@ -55,6 +62,9 @@ func Diff(ctx context.Context, e engine.Engine, q DiffRequest) (engine.Reply[Com
 		if err != nil {
 			return c, fault.From(err).On("range")
 		}
+		if err := c.nameEnd(s, strings.TrimSpace(q.Range)); err != nil {
+			return c, err
+		}
 		total := len(subjects)
 		s.Notes.Total = &total
 		if c.Offset, err = strconv.Atoi(cmp.Or(q.Cursor, "0")); err != nil || c.Offset < 0 || c.Offset > total {
@@ -69,10 +79,28 @@ func Diff(ctx context.Context, e engine.Engine, q DiffRequest) (engine.Reply[Com
 			if err != nil {
 				return c, err
 			}
-			c.Changes = append(c.Changes, s.ChangesIn(edits)...)
+			c.Changes = append(c.Changes, changesIn(s, edits)...)
 		}
 		return c, nil
 	})
+}
+
+func (c *Comparison) nameEnd(s *engine.Scope, text string) error {
+	if c.End, c.OneCommit = strings.CutSuffix(text, "^!"); !c.OneCommit {
+		_, c.End, _ = strings.Cut(strings.Replace(text, "...", "..", 1), "..")
+	}
+	if c.End == "" || c.End == "HEAD" && !c.OneCommit {
+		c.End = cmp.Or(s.Workspace().Branch, s.Tag.Name)
+		if c.ofBacklog {
+			c.End = s.Tag.Place.Branch
+		}
+		return nil
+	}
+	branch, err := branchNamed(s, c.End)
+	if !s.Tag.Shared && branch.Commit == string(c.To) {
+		c.Tag = branch.Name
+	}
+	return err
 }
 
 // subjectEdits reads what a range did to one task, list or other file. Only those on the page are read.
@@ -153,31 +181,11 @@ func sinceDefault(s *engine.Scope, tip string) (Comparison, error) {
 	if err != nil {
 		return Comparison{}, err
 	}
-	candidates := []string{"refs/remotes/origin/" + name}
-	if name != s.Tag.Place.Branch {
-		candidates = append(candidates, "refs/heads/"+name)
-	}
-	refs, err := s.Repo.Refs(s.Ctx, candidates...)
-	if err != nil {
-		return Comparison{}, err
-	}
-	c := Comparison{To: engine.Optional(tip)}
-	for _, ref := range refs {
-		if !slices.Contains(candidates, ref.Name) {
-			continue
-		}
-		short := strings.SplitN(ref.Name, "/", 3)[2]
-		parting, err := mergeBase(s, ref.Hash, tip, short)
-		if err != nil {
-			return c, err
-		}
-		if older, err := s.Repo.IsAncestor(s.Ctx, parting, string(c.From)); err != nil {
-			return c, err
-		} else if !older {
-			c.Base, c.From = short, engine.Optional(parting)
-		}
-	}
+	base, from, err := forkFromDefault(s, name, gitstore.Place{Branch: s.Tag.Place.Branch, Commit: tip})
+	c := Comparison{Base: base, From: engine.Optional(from), To: engine.Optional(tip)}
 	switch {
+	case err != nil:
+		return c, err
 	case c.Base != "":
 		return c, nil
 	case name != "" && name == s.Tag.Place.Branch:
@@ -186,4 +194,32 @@ func sinceDefault(s *engine.Scope, tip string) (Comparison, error) {
 	}
 	return c, fault.New(fault.NotFound, "there is no default branch to compare with").
 		Remedy("Give a range, such as origin/develop...HEAD.").Remedy("Or name the default branch: git remote set-head origin --auto")
+}
+
+// forkFromDefault gives the latest commit that a place shares with another copy of the default branch, and that copy's name.
+func forkFromDefault(s *engine.Scope, trunk string, place gitstore.Place) (name, fork string, err error) {
+	candidates := []string{"refs/remotes/origin/" + trunk}
+	if trunk != place.Branch {
+		candidates = append(candidates, "refs/heads/"+trunk)
+	}
+	refs, err := s.Repo.Refs(s.Ctx, candidates...)
+	if err != nil {
+		return "", "", err
+	}
+	for _, ref := range refs {
+		if !slices.Contains(candidates, ref.Name) {
+			continue
+		}
+		short := strings.SplitN(ref.Name, "/", 3)[2]
+		parting, err := mergeBase(s, ref.Hash, place.Commit, short)
+		if err != nil {
+			return "", "", err
+		}
+		if older, err := s.Repo.IsAncestor(s.Ctx, parting, fork); err != nil {
+			return "", "", err
+		} else if !older {
+			name, fork = short, parting
+		}
+	}
+	return name, fork, nil
 }

@@ -83,7 +83,7 @@ func compareTimes(s *engine.Scope, base, end string) (Comparison, []subjectEdits
 	if err != nil {
 		return Comparison{}, nil, err
 	}
-	c := Comparison{Base: cmp.Or(base, "HEAD"), From: engine.Optional(cmp.Or(parting, from)), To: engine.Optional(to)}
+	c := Comparison{Base: cmp.Or(base, "HEAD"), From: engine.Optional(cmp.Or(parting, from)), To: engine.Optional(to), ofBacklog: true}
 	subjects, err := between(s, c)
 	return c, subjects, err
 }

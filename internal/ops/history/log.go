@@ -49,6 +49,14 @@ type LogEntry struct {
 	Changes []engine.Change `json:"changes"`
 	// MoreChanges counts those left out by MaxChanges.
 	MoreChanges int `json:"more_changes,omitempty"`
+	// OtherChanges counts what the commit did besides, to tasks and lists that this log is not about. An undo takes those back too.
+	OtherChanges int `json:"other_changes,omitempty"`
+	// UndoneBy is the commit that took this one back.
+	UndoneBy string `json:"undone_by,omitempty"`
+	// Branch is set in a log of all branches. It has the commit or, in a shared backlog, is where the change came from.
+	Branch string `json:"branch,omitempty"`
+	// Tag is the one under which to read or undo the change, if the log's own branch does not have it.
+	Tag string `json:"-"`
 	// Linked is the tasks that a commit made by other means names in its message.
 	Linked []string `json:"linked"`
 	// Merge marks a merge, whose Changes are what was settled in it by hand.
@@ -58,13 +66,27 @@ type LogEntry struct {
 // By is who made the change: the agent if there is one, else the commit's author.
 func (e LogEntry) By() string { return cmp.Or(string(e.Agent), e.Author) }
 
+func entryOf(commit gitstore.Commit) LogEntry {
+	made := engine.ParseTrailers(commit.Message)
+	return LogEntry{
+		Commit: commit.Hash, Time: commit.Authored, Subject: engine.OneLine(commit.Subject()), Author: commit.Author, Linked: []string{},
+		Action: engine.Optional(made.Action), Agent: engine.Optional(strings.Join(made.Agents, ", ")), Owner: engine.Optional(made.Owner), Merge: len(commit.Parents) > 1,
+	}
+}
+
 // Log reads the audit log from git's history, the newest entry first.
 func Log(ctx context.Context, e engine.Engine, q LogRequest) (engine.Reply[[]LogEntry], error) {
 	return engine.View(ctx, e, func(s *engine.Scope) ([]LogEntry, error) {
 		if err := query.CheckLimit(q.Limit); err != nil {
 			return nil, err
 		}
-		a := audit{Scope: s, LogRequest: q, entries: []LogEntry{}, skipping: q.Cursor != ""}
+		a := audit{Scope: s, LogRequest: q, entries: []LogEntry{}, skipping: q.Cursor != "", undos: map[string]undoMarks{}}
+		if q.AllBranches && !s.Tag.Shared {
+			var err error
+			if a.elsewhere, err = branchesOf(s, s.Tag.Place.Commit); err != nil {
+				return nil, err
+			}
+		}
 		walk := walkOf(s)
 		walk.AllBranches = q.AllBranches
 		commits := s.Repo.Log(ctx, walk)
@@ -101,28 +123,40 @@ type audit struct {
 	id       string // of the one task that is followed
 	skipping bool   // until the cursor's commit has gone by
 	entries  []LogEntry
+	// elsewhere names the branch of each commit that the tag's own lacks.
+	elsewhere map[string]string
+	// undos are kept by that name, since an undo on one branch leaves the others as they are.
+	undos map[string]undoMarks
 }
 
 func (a *audit) consider(commit gitstore.Commit) error {
 	if commit.Shallow {
 		a.Warn("this clone is shallow, so the log ends early; get the rest with: git fetch --unshallow")
 	}
+	made, there := engine.ParseTrailers(commit.Message), a.elsewhere[commit.Hash]
+	undos := a.undos[there]
+	undoneBy := undos.pass(a.Scope, commit, made)
+	a.undos[there] = undos
 	if a.skipping {
 		a.skipping = !strings.HasPrefix(commit.Hash, a.Cursor)
 		return nil
 	}
-	made := engine.ParseTrailers(commit.Message)
 	if a.Agent != "" && !made.MadeBy(a.Agent, commit) {
 		return nil
 	}
-	entry := LogEntry{
-		Commit: commit.Hash, Time: commit.Authored, Subject: engine.OneLine(commit.Subject()), Author: commit.Author, Linked: []string{},
-		Action: engine.Optional(made.Action), Agent: engine.Optional(strings.Join(made.Agents, ", ")), Owner: engine.Optional(made.Owner), Merge: len(commit.Parents) > 1,
+	entry := entryOf(commit)
+	entry.UndoneBy, entry.Tag = undoneBy, there
+	if a.AllBranches && a.Tag.Shared {
+		entry.Branch = made.Branch
+	} else if a.AllBranches {
+		entry.Branch = cmp.Or(there, a.Tag.Place.Branch)
 	}
 	if made.Action == "" {
 		entry.Linked = a.linked(commit.Message)
 	}
-	subjects := slices.DeleteFunc(bySubject(withoutHousekeeping(a.Scope, commit).Files), func(files subjectFiles) bool { return !a.concerns(files) })
+	subjects := bySubject(withoutHousekeeping(a.Scope, commit).Files)
+	size := len(subjects)
+	subjects = slices.DeleteFunc(subjects, func(files subjectFiles) bool { return !a.concerns(files) })
 	var err error
 	if entry.Merge {
 		if subjects, err = resolvedByHand(a.Scope, commit, subjects); err != nil {
@@ -131,6 +165,15 @@ func (a *audit) consider(commit gitstore.Commit) error {
 	}
 	if len(subjects) == 0 && len(entry.Linked) == 0 {
 		return nil
+	}
+	if len(subjects) > 0 && !entry.Merge {
+		if a.id != "" { // A trail has only its own task's files.
+			if commit.Files, err = a.Repo.Changes(a.Ctx, commit.FirstParent(), commit.Hash, task.Dir); err != nil {
+				return err
+			}
+			size = len(bySubject(slices.DeleteFunc(commit.Files, isBookkeeping)))
+		}
+		entry.OtherChanges = max(size-len(subjects), 0)
 	}
 	if a.MaxChanges > 0 && len(subjects) > a.MaxChanges {
 		subjects, entry.MoreChanges = subjects[:a.MaxChanges], len(subjects)-a.MaxChanges

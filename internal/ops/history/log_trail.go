@@ -12,6 +12,9 @@ import (
 	"gittasks/internal/task"
 )
 
+// Clocks differ between machines, but seldom by this much.
+const clockSkew = 48 * time.Hour
+
 // trail is the commits that change one task or name it. Git compares a few
 // literal paths much faster than a whole folder, so the walk takes the paths
 // that the task is known to have had, and begins again when it meets another.
@@ -57,9 +60,7 @@ func trailOf(s *engine.Scope, ref string, walk gitstore.Walk) (*trail, error) {
 // follow collects the task's commits. It reports false when the walk must start again: it has found another path
 // that the task once had, or the task is older than its created field says.
 func (t *trail) follow(walk gitstore.Walk) (complete bool, err error) {
-	// Clocks differ between machines, but seldom by this much.
-	const skew = 48 * time.Hour
-	since, folded := t.created.Add(-skew), task.Fold(t.id)
+	since, folded := t.created.Add(-clockSkew), task.Fold(t.id)
 	wanted := func(c gitstore.Commit) bool {
 		return c.Shallow || strings.Contains(task.Fold(c.Message), folded) || task.Includes(engine.ParseTrailers(c.Message).Tasks, t.id)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gittasks/internal/engine"
 	"gittasks/internal/fault"
+	"gittasks/internal/op"
 	"gittasks/internal/ops/tasks"
 	"gittasks/internal/rescue"
 	"gittasks/internal/task"
@@ -16,8 +17,23 @@ import (
 
 // RescueRequest is the input of Rescue. With neither IDs nor All, it only lists.
 type RescueRequest struct {
-	IDs                 []string
-	All, Discard, Force bool
+	IDs     []string `json:"ids"`
+	All     bool     `json:"all"`
+	Discard bool     `json:"discard"`
+	Force   bool     `json:"force"`
+}
+
+// RescueOp describes Rescue. It is for people, and so is not a tool.
+var RescueOp = op.New("rescue", op.Overwrites, Rescue, "List, restore or discard what the branches have lost.")
+
+// Lost lists what Rescue does, but spares the search unless the check that every read makes has found something missing.
+func Lost(ctx context.Context, e engine.Engine) (engine.Reply[[]rescue.Loss], error) {
+	return engine.View(ctx, e, func(s *engine.Scope) ([]rescue.Loss, error) {
+		if missing, err := s.Copies().Missing(ctx, s.Tag.Place); err != nil || missing == (rescue.Tally{}) {
+			return nil, err
+		}
+		return s.Copies().Find(ctx, s.Tag.Place)
+	})
 }
 
 // Rescue lists the changes that the branches have lost, or restores or discards
@@ -28,6 +44,8 @@ func Rescue(ctx context.Context, e engine.Engine, req RescueRequest) (engine.Rep
 		switch {
 		case req.All && len(req.IDs) > 0, req.Discard && !acts:
 			return nil, fault.New(fault.Usage, "give either IDs or --all").Remedy("See what is lost with `git tasks rescue`.")
+		case acts && e.ReadOnly:
+			return nil, e.RefuseReadOnly()
 		case req.Discard && session.Caller.Agent:
 			return nil, fault.New(fault.Invalid, "only a person can discard lost work").Remedy("Tell a person what `git tasks rescue` lists.")
 		}

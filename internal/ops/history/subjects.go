@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"gittasks/design"
 	"gittasks/gitstore"
 	"gittasks/internal/engine"
 	"gittasks/internal/task"
@@ -64,7 +65,19 @@ func changesOf(s *engine.Scope, subjects []subjectFiles) ([]engine.Change, error
 		if err != nil {
 			return nil, err
 		}
-		changes = append(changes, s.ChangesIn(edits)...)
+		changes = append(changes, changesIn(s, edits)...)
 	}
 	return changes, nil
+}
+
+// changesIn is Scope.ChangesIn, to which a design run is only a file.
+func changesIn(s *engine.Scope, edits []gitstore.Edit) []engine.Change {
+	changes := s.ChangesIn(edits)
+	for _, edit := range edits {
+		if run, is := design.ChangeIn(edit); is {
+			change := &changes[slices.IndexFunc(changes, func(c engine.Change) bool { return c.Path == edit.Path })]
+			change.Title, change.Fields = "the design run “"+run.Title+"”", engine.NonNil(run.Fields)
+		}
+	}
+	return changes
 }

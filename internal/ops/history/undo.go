@@ -19,6 +19,9 @@ type Undone struct {
 	Commit  string          `json:"undone"`
 	Subject string          `json:"subject"`
 	Changes []engine.Change `json:"changes"`
+
+	// Entry says who made that commit, and when. It has no Changes.
+	Entry LogEntry `json:"-"`
 }
 
 type UndoRequest struct {
@@ -55,7 +58,7 @@ func Undo(ctx context.Context, e engine.Engine, req UndoRequest) (engine.Reply[U
 		if err := revert(tx, files, remove); err != nil {
 			return Undone{}, fmt.Errorf("cannot undo %.10s: %w", target.Hash, err)
 		}
-		undone := Undone{Commit: target.Hash, Subject: engine.OneLine(target.Subject()), Changes: tx.ChangesIn(tx.Store.Edits())}
+		undone := Undone{Commit: target.Hash, Subject: engine.OneLine(target.Subject()), Changes: changesIn(tx.Scope, tx.Store.Edits()), Entry: entryOf(target)}
 		if len(undone.Changes) == 0 {
 			return Undone{}, fault.New(fault.Invalid, "%.10s (%s) changed no task, so there is nothing to undo", target.Hash, undone.Subject).
 				On("commit").Remedy("Find the commit with %s.", tx.CommandHint("log"))
@@ -125,7 +128,7 @@ func errShallow() error {
 }
 
 func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
-	var undos []undoMark
+	var undos undoMarks
 	for commit, err := range tx.Repo.Log(tx.Ctx, gitstore.Walk{From: tx.Tag.Place.Commit, Paths: []string{task.Dir}}) {
 		if commit.Shallow {
 			err = errShallow()
@@ -140,15 +143,8 @@ func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
 		if made.Action == "" || len(commit.Files) == 0 {
 			continue
 		}
-		// An undo that is itself undone counts for nothing.
-		if i := slices.IndexFunc(undos, func(u undoMark) bool { return undoes(tx, u, commit) }); i >= 0 {
-			undos = slices.Delete(undos, i, i+1)
-			continue
-		}
 		switch {
-		case made.Action == engine.UndoAction:
-			hash, mark, _ := strings.Cut(made.Undoes, " ")
-			undos = append(undos, undoMark{in: commit.Hash, hash: hash, fingerprint: mark})
+		case undos.pass(tx.Scope, commit, made) != "", made.Action == engine.UndoAction:
 		case !task.Includes(made.Agents, tx.Caller.Name):
 		case tx.Tag.Shared && tx.Caller.Agent && made.Branch != tx.Tag.Work.Branch: // Agents often share a name.
 		case made.Action == engine.TidyAction:
@@ -165,6 +161,23 @@ func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
 // undoMark is an undo's record of its target.
 type undoMark struct{ in, hash, fingerprint string }
 
+// undoMarks holds the undos whose targets a walk from the newest commit has yet to reach.
+type undoMarks []undoMark
+
+// pass takes the walk's next commit, and gives the commit that undid it, or "". An undo that is itself undone counts for nothing.
+func (undos *undoMarks) pass(s *engine.Scope, commit gitstore.Commit, made engine.Trailers) string {
+	if i := slices.IndexFunc(*undos, func(u undoMark) bool { return undoes(s, u, commit) }); i >= 0 {
+		by := (*undos)[i].in
+		*undos = slices.Delete(*undos, i, i+1)
+		return by
+	}
+	if made.Action == engine.UndoAction {
+		hash, mark, _ := strings.Cut(made.Undoes, " ")
+		*undos = append(*undos, undoMark{in: commit.Hash, hash: hash, fingerprint: mark})
+	}
+	return ""
+}
+
 // fingerprint identifies a commit by what survives a rebase or a cherry-pick: its author time, subject and
 // agents.
 func fingerprint(commit gitstore.Commit) string {
@@ -173,10 +186,10 @@ func fingerprint(commit gitstore.Commit) string {
 
 // undoes reports whether an undo took back a commit. Two similar changes made in one second have the same
 // fingerprint, so the fingerprint is trusted only if the undone hash has left the history.
-func undoes(tx *engine.Tx, undo undoMark, commit gitstore.Commit) bool {
+func undoes(s *engine.Scope, undo undoMark, commit gitstore.Commit) bool {
 	if undo.hash == commit.Hash || undo.fingerprint != fingerprint(commit) {
 		return undo.hash == commit.Hash
 	}
-	intact, _ := tx.Repo.IsAncestor(tx.Ctx, undo.hash, undo.in) // fails for a commit that this clone never had
+	intact, _ := s.Repo.IsAncestor(s.Ctx, undo.hash, undo.in) // fails for a commit that this clone never had
 	return !intact
 }

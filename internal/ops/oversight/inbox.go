@@ -64,6 +64,8 @@ type Row struct {
 	Branch string          `json:"branch,omitempty"`
 	// Tag is the tag under which to read the task, if the current one has it otherwise.
 	Tag string `json:"tag,omitempty"`
+	// Fetched is set if that is a remote-tracking branch, on which nothing can be changed.
+	Fetched bool `json:"-"`
 	// ForOthers marks a row that only All brings in.
 	ForOthers bool `json:"for_others,omitempty"`
 }
@@ -145,6 +147,7 @@ func (v *survey) row(t *standing, reason, command string) *Row {
 	switch {
 	case row.Tag == "" || followed:
 	case t.tip.Remote != "" && gitstore.ValidBranchName(t.tip.Branch): // A fetched branch cannot be written to.
+		row.Fetched = true
 		row.Command = "git switch " + shellWord(t.tip.Branch) + " && git pull && " + row.Command
 	default:
 		row.Command += " --tag " + shellWord(row.Tag)

@@ -5,6 +5,7 @@ import { all, byId, on, one, remember, setting } from "./dom.js";
 import { handleForms, openDialog } from "./forms.js";
 import { layOut } from "./graph.js";
 import { fillIn, follow, refresh, wake } from "./live.js";
+import { handleOversight } from "./oversight.js";
 import { handleTasks } from "./tasks.js";
 
 /** @param {(query: URLSearchParams) => void} change */
@@ -91,6 +92,7 @@ function revealChosenDocument() {
 
 handleForms();
 handleTasks();
+handleOversight();
 handleFilters();
 handleSettings();
 handleShortcuts();
