@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"gittasks/gitstore"
 	"gittasks/internal/store"
@@ -66,6 +67,13 @@ func findBranch(ctx context.Context, repo *gitstore.Repo, name string) (Branch, 
 // Load gives the tag that is current on the branch, and its store: that of its
 // worktree, if it has one.
 func (b Branch) Load(ctx context.Context, repo *gitstore.Repo) (Tag, *store.Snapshot, error) {
+	return b.loadWith(ctx, repo, store.Load)
+}
+
+// Loader gives the store at a place, as store.Load does.
+type Loader func(context.Context, *gitstore.Repo, gitstore.Place) (*store.Snapshot, error)
+
+func (b Branch) loadWith(ctx context.Context, repo *gitstore.Repo, load Loader) (Tag, *store.Snapshot, error) {
 	place := gitstore.Place{Branch: b.Name, Commit: b.Commit}
 	if !b.remote() {
 		var (
@@ -78,7 +86,7 @@ func (b Branch) Load(ctx context.Context, repo *gitstore.Repo) (Tag, *store.Snap
 			return Tag{}, nil, notFound("the branch %s was deleted just now", b.Name)
 		}
 	}
-	tasks, err := store.Load(ctx, repo, place)
+	tasks, err := load(ctx, repo, place)
 	if err != nil {
 		return Tag{}, nil, err
 	}
@@ -120,8 +128,8 @@ func Unmerged(ctx context.Context, repo *gitstore.Repo, place gitstore.Place) ([
 // Each visits every tag once: the lists in this checkout, the other local
 // branches and, with remote, the remote-tracking branches that have no local
 // one. A tag that cannot be loaded is visited with only its name and the error.
-// The known tag's store is not loaded again.
-func Each(ctx context.Context, repo *gitstore.Repo, known Tag, tasks *store.Snapshot, remote bool, visit func(Tag, *store.Snapshot, error) error) error {
+// The known tag's store is not loaded again, and those of other branches come from load.
+func Each(ctx context.Context, repo *gitstore.Repo, known Tag, tasks *store.Snapshot, remote bool, load Loader, visit func(Tag, *store.Snapshot, error) error) error {
 	if known.Shared {
 		return eachList(ctx, Backlog{repo, known.Place, tasks}, visit)
 	}
@@ -133,10 +141,17 @@ func Each(ctx context.Context, repo *gitstore.Repo, known Tag, tasks *store.Snap
 	if err != nil {
 		return err
 	}
-	names := append([]string{Root}, c.tasks.Lists()...)
+	c.load = load
+	// One process says it of every branch, where asking of each would take one for each.
+	unmerged := sync.OnceValues(func() ([]string, error) { return repo.Unmerged(ctx, c.current.Place.Commit, localPrefix) })
+	c.hasMerged = func(branch gitstore.Place) (bool, error) {
+		refs, err := unmerged()
+		return branch.Commit != "" && !slices.Contains(refs, branch.Ref()), err
+	}
+	names := append([]string{Root}, c.lists...)
 	taken := map[string]bool{c.current.Place.Branch: true}
 	for _, branch := range branches {
-		if _, isList := c.tasks.FindList(branch.Name); !isList && !taken[branch.Short] && (remote || !branch.remote()) {
+		if _, isList := store.FindName(c.lists, branch.Name); !isList && !taken[branch.Short] && (remote || !branch.remote()) {
 			names = append(names, branch.Name)
 		}
 		taken[branch.Name] = true

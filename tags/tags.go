@@ -106,7 +106,7 @@ func (t Tag) Resolve(ctx context.Context, repo *gitstore.Repo, tasks *store.Snap
 	if t.Shared {
 		return Backlog{repo, t.Place, tasks}.Resolve(ctx, name)
 	}
-	found, _, err := checkout{repo: repo, current: onBranch(tasks, t.Place, t.Place.Branch), tasks: tasks}.resolve(ctx, name)
+	found, _, err := newCheckout(ctx, repo, t.Place, tasks).resolve(ctx, name)
 	if fault.Is(err, fault.NotFound) {
 		found, _, err = Resolve(ctx, repo, name)
 	}
@@ -118,6 +118,18 @@ type checkout struct {
 	repo    *gitstore.Repo
 	current Tag
 	tasks   *store.Snapshot
+	lists   []string // of tasks
+
+	load      Loader // for other branches
+	hasMerged func(branch gitstore.Place) (bool, error)
+}
+
+func newCheckout(ctx context.Context, repo *gitstore.Repo, head gitstore.Place, tasks *store.Snapshot) checkout {
+	lists := tasks.Lists()
+	return checkout{
+		repo: repo, current: onBranchWith(tasks, lists, head, head.Branch), tasks: tasks, lists: lists, load: store.Load,
+		hasMerged: func(branch gitstore.Place) (bool, error) { return repo.IsAncestor(ctx, branch.Commit, head.Commit) },
+	}
 }
 
 // openCheckout spares itself the loading if the known tag is in this checkout.
@@ -129,7 +141,7 @@ func openCheckout(ctx context.Context, repo *gitstore.Repo, known Tag, tasks *st
 	if err != nil {
 		return checkout{}, err
 	}
-	return checkout{repo: repo, current: onBranch(tasks, head, head.Branch), tasks: tasks}, nil
+	return newCheckout(ctx, repo, head, tasks), nil
 }
 
 func (c checkout) resolve(ctx context.Context, name string) (Tag, *store.Snapshot, error) {
@@ -140,7 +152,7 @@ func (c checkout) resolve(ctx context.Context, name string) (Tag, *store.Snapsho
 		return c.current.In(""), c.tasks, nil
 	}
 	bare, onlyHere := strings.CutPrefix(name, Root+"/")
-	if list, ok := c.tasks.FindList(bare); ok {
+	if list, ok := store.FindName(c.lists, bare); ok {
 		tag, tasks, err := c.resolveList(ctx, list)
 		if err == nil && onlyHere && tasks != c.tasks {
 			tag, tasks = c.current.In(list), c.tasks
@@ -155,7 +167,7 @@ func (c checkout) resolve(ctx context.Context, name string) (Tag, *store.Snapsho
 	if !found {
 		return Tag{}, nil, notFound("no branch or list is named %q", name)
 	}
-	return branch.Load(ctx, c.repo)
+	return branch.loadWith(ctx, c.repo, c.load)
 }
 
 // resolveList chooses between a list in this checkout and the branch of its
@@ -169,10 +181,10 @@ func (c checkout) resolveList(ctx context.Context, list string) (Tag, *store.Sna
 	if err != nil || !exists {
 		return here, c.tasks, err
 	}
-	if merged, err := c.repo.IsAncestor(ctx, place.Commit, head.Commit); err != nil || merged {
+	if merged, err := c.hasMerged(place); err != nil || merged {
 		return here, c.tasks, err
 	}
-	there, theirs, err := Branch{Name: list, Short: list}.Load(ctx, c.repo)
+	there, theirs, err := Branch{Name: list, Short: list}.loadWith(ctx, c.repo, c.load)
 	if err != nil {
 		return Tag{}, nil, err
 	}
@@ -191,14 +203,18 @@ func notFound(format string, args ...any) error {
 // onBranch gives the tag that is current on a branch: the list of its name,
 // else a list whose patterns match it, else its root list.
 func onBranch(s *store.Snapshot, place gitstore.Place, branch string) Tag {
+	return onBranchWith(s, s.Lists(), place, branch)
+}
+
+func onBranchWith(s *store.Snapshot, lists []string, place gitstore.Place, branch string) Tag {
 	tag := Tag{Place: place, Work: place, rootName: Root}
 	if branch == "" {
 		return tag.In("")
 	}
-	if own, ok := s.FindList(branch); ok {
+	if own, ok := store.FindName(lists, branch); ok {
 		return tag.In(own)
 	}
-	for _, name := range s.Lists() {
+	for _, name := range lists {
 		if matches(s.List(name), branch) {
 			return tag.In(name)
 		}

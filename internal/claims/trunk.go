@@ -24,14 +24,8 @@ func (s *Set) loadElsewhere(ctx context.Context, repo *gitstore.Repo, place gits
 	if err != nil || branches.DefaultName == "" || place.Commit == "" {
 		return err
 	}
-	if s.shared {
-		mirrored, err := repo.RefValue(ctx, mirrorOfDefault)
-		if err != nil {
-			return err
-		}
-		if mirrored != "" {
-			branches.Default = append(branches.Default, elsewhere.Tip{Remote: remoteName(repo), Branch: branches.DefaultName, Commit: mirrored})
-		}
+	if err := s.addMirror(ctx, repo, &branches); err != nil {
+		return err
 	}
 	for _, tip := range branches.Default {
 		if !s.shared || tip.Remote == remoteName(repo) {
@@ -47,6 +41,18 @@ func (s *Set) loadElsewhere(ctx context.Context, repo *gitstore.Repo, place gits
 		s.Warnings = append(s.Warnings, "the fetched branches cannot be read, so a task that one of them has taken may be offered: "+err.Error())
 	}
 	return ctx.Err()
+}
+
+// addMirror adds the remote's default branch as it was last fetched with the claims.
+func (s *Set) addMirror(ctx context.Context, repo *gitstore.Repo, branches *elsewhere.Branches) error {
+	if !s.shared || branches.DefaultName == "" {
+		return nil
+	}
+	mirrored, err := repo.RefValue(ctx, mirrorOfDefault)
+	if mirrored != "" {
+		branches.Default = append(branches.Default, elsewhere.Tip{Remote: remoteName(repo), Branch: branches.DefaultName, Commit: mirrored})
+	}
+	return err
 }
 
 // endMerged ends the claims on finished tasks that the default branch has, or has had, finished. A claim's ref is

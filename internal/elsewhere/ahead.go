@@ -1,6 +1,7 @@
 package elsewhere
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -58,15 +59,10 @@ func LoadAhead(ctx context.Context, repo *gitstore.Repo, commit string, tasks *s
 		}
 		s, err := a.loadSide(ctx, tip)
 		if err == nil && len(s.files) > 0 {
-			err = s.readTasks(ctx, repo, differing)
+			err = s.readTasks(ctx, repo, tasks, differing)
 		}
 		if err != nil {
 			return Ahead{}, err
-		}
-		for _, v := range s.tasks {
-			if v.tip != nil {
-				*v.tip = tasks.Today(*v.tip)
-			}
 		}
 		if len(s.files) > 0 {
 			a.sides = append(a.sides, s)
@@ -82,53 +78,78 @@ func (a Ahead) loadSide(ctx context.Context, tip Tip) (s side, err error) {
 	if s.base, err = repo.MergeBase(ctx, commit, tip.Commit); err != nil || s.base == "" || s.base == tip.Commit {
 		return s, err
 	}
-	for _, other := range Commits(a.tips) {
-		if other == tip.Commit || other == commit || other == s.base {
-			continue
-		}
-		if outdated, err := repo.IsAncestor(ctx, tip.Commit, other); err != nil || outdated {
-			return s, err
-		}
+	if outdated, err := overtaken(tip, a.tips, commit, s.base, func(a, b string) (bool, error) { return repo.IsAncestor(ctx, a, b) }); err != nil || outdated {
+		return s, err
 	}
 	s.Tip = tip
 	s.files, err = repo.Changes(ctx, s.base, tip.Commit, task.Dir)
 	return s, err
 }
 
-func (s *side) readTasks(ctx context.Context, repo *gitstore.Repo, differing []gitstore.FileChange) error {
+// overtaken reports whether another tip has all of this one's commits. The commit and its base with the tip cannot.
+func overtaken(tip Tip, tips []Tip, commit, base string, isAncestor func(a, b string) (bool, error)) (bool, error) {
+	for _, other := range Commits(tips) {
+		if other == tip.Commit || other == commit || other == base {
+			continue
+		}
+		if outdated, err := isAncestor(tip.Commit, other); err != nil || outdated {
+			return outdated, err
+		}
+	}
+	return false, nil
+}
+
+func (s *side) readTasks(ctx context.Context, repo *gitstore.Repo, tasks *store.Snapshot, differing []gitstore.FileChange) error {
 	wanted := map[string]bool{}
 	for _, change := range differing {
 		wanted[liveID(change.Path)] = true
 	}
-	changed := slices.DeleteFunc(slices.Clone(s.files), func(c gitstore.FileChange) bool {
-		id := liveID(c.Path)
-		return id == "" || !wanted[id]
-	})
-	before, brokenBefore, err := metasAt(ctx, repo, s.base, changed, func(c gitstore.FileChange) string { return c.Old })
+	var changes []store.TaskChange
+	for _, file := range s.files {
+		if id := liveID(file.Path); id != "" && wanted[id] {
+			changes = append(changes, store.TaskChange{FileChange: file, ID: id})
+		}
+	}
+	before, err := metasAt(ctx, repo, s.base, changes, func(c store.TaskChange) string { return c.Old })
 	if err != nil {
 		return err
 	}
-	after, brokenAfter, err := metasAt(ctx, repo, s.Commit, changed, func(c gitstore.FileChange) string { return c.New })
-	s.tasks, s.subtasks = make(map[string]versions, len(changed)), map[string][]string{}
-	for _, change := range changed {
-		id := liveID(change.Path)
-		if _, seen := s.tasks[id]; seen || brokenAfter[id] {
-			continue
-		}
-		v := versions{before[id], after[id]}
-		if brokenBefore[id] && v.tip == nil {
-			continue
-		}
-		s.tasks[id] = v
-		if v.tip != nil && v.tip.Parent != "" && !v.tip.Status.Finished() && (v.base == nil || v.base.Parent != v.tip.Parent) {
-			s.subtasks[task.Fold(v.tip.Parent)] = append(s.subtasks[task.Fold(v.tip.Parent)], v.tip.ID)
-		}
+	after, err := metasAt(ctx, repo, s.Commit, changes, func(c store.TaskChange) string { return c.New })
+	for i, change := range changes {
+		changes[i].Before, changes[i].After = before[change.Path], after[change.Path]
 	}
+	s.setTasks(changes, tasks)
 	return err
 }
 
-// metasAt reads one end of some changes, by folded ID.
-func metasAt(ctx context.Context, repo *gitstore.Repo, commit string, changes []gitstore.FileChange, end func(gitstore.FileChange) string) (map[string]*task.Meta, map[string]bool, error) {
+// setTasks notes what the tip has done to each task, unless a broken file hides that.
+func (s *side) setTasks(changes []store.TaskChange, tasks *store.Snapshot) {
+	s.tasks, s.subtasks = make(map[string]versions, len(changes)), map[string][]string{}
+	for _, change := range changes { // A task that was moved has two changes.
+		v := s.tasks[change.ID]
+		s.tasks[change.ID] = versions{cmp.Or(change.Before, v.base), cmp.Or(change.After, v.tip)}
+	}
+	for _, change := range changes {
+		if change.New != "" && change.After == nil || change.Old != "" && change.Before == nil && s.tasks[change.ID].tip == nil {
+			delete(s.tasks, change.ID)
+		}
+	}
+	for _, change := range changes {
+		v := s.tasks[change.ID]
+		if v.tip == nil || v.tip != change.After {
+			continue
+		}
+		if v.tip.Parent != "" && !v.tip.Status.Finished() && (v.base == nil || v.base.Parent != v.tip.Parent) {
+			s.subtasks[task.Fold(v.tip.Parent)] = append(s.subtasks[task.Fold(v.tip.Parent)], v.tip.ID)
+		}
+		if v.tip.Status == task.Deferred {
+			s.tasks[change.ID] = versions{v.base, new(tasks.Today(*v.tip))}
+		}
+	}
+}
+
+// metasAt reads one end of some changes, by path. A broken file has none.
+func metasAt(ctx context.Context, repo *gitstore.Repo, commit string, changes []store.TaskChange, end func(store.TaskChange) string) (map[string]*task.Meta, error) {
 	var files []gitstore.File
 	for _, change := range changes {
 		if blob := end(change); blob != "" {
@@ -136,15 +157,11 @@ func metasAt(ctx context.Context, repo *gitstore.Repo, commit string, changes []
 		}
 	}
 	metas, err := store.MetasAt(ctx, repo, commit, files)
-	byID, broken := make(map[string]*task.Meta, len(metas)), map[string]bool{}
+	byPath := make(map[string]*task.Meta, len(metas))
 	for i, meta := range metas {
-		if meta == nil {
-			broken[liveID(files[i].Path)] = true
-		} else {
-			byID[task.Fold(meta.ID)] = meta
-		}
+		byPath[files[i].Path] = meta
 	}
-	return byID, broken, err
+	return byPath, err
 }
 
 // liveID gives the folded ID of a live task's file, and "" for any other.

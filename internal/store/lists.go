@@ -51,8 +51,10 @@ func (s *Snapshot) Lists() []string {
 }
 
 // FindList gives the spelling under which a list is stored, if it exists.
-func (s *Snapshot) FindList(name string) (string, bool) {
-	lists := s.Lists()
+func (s *Snapshot) FindList(name string) (string, bool) { return FindName(s.Lists(), name) }
+
+// FindName is FindList for a caller that has the lists already.
+func FindName(lists []string, name string) (string, bool) {
 	if slices.Contains(lists, name) {
 		return name, true
 	}

@@ -57,21 +57,15 @@ var ListOp = op.New("tag_list", op.Reads, List,
 func List(ctx context.Context, e engine.Engine, q ListRequest) (engine.Reply[[]Tag], error) {
 	return engine.View(ctx, e, func(s *engine.Scope) ([]Tag, error) {
 		rows := []Tag{}
-		var (
-			there  *engine.Scope
-			counts map[string]engine.Counts
-			hidden int
-		)
+		counter, hidden := newCounter(s, q.Remote), 0
 		visit := func(tag tags.Tag, tasks *store.Snapshot, err error) error {
 			if err != nil {
 				s.Warn("the tag %s cannot be read: %v", tag.Name, err)
 				return ctx.Err()
 			}
-			if there == nil || there.Store != tasks {
-				if there, err = s.ForTag(tag, tasks); err != nil {
-					return err
-				}
-				counts = there.Counts()
+			counts, err := counter.count(tag, tasks)
+			if err != nil {
+				return err
 			}
 			row := viewTag(tag, tasks, counts)
 			if row.Current = tag.Same(s.Tag); row.Status != task.ListArchived || q.Archived || row.Current {
@@ -81,7 +75,7 @@ func List(ctx context.Context, e engine.Engine, q ListRequest) (engine.Reply[[]T
 			}
 			return nil
 		}
-		if err := eachTag(e, s, q.Remote, visit); err != nil {
+		if err := eachTag(e, s, q.Remote, counter.load, visit); err != nil {
 			return nil, err
 		}
 		if hidden > 0 {
@@ -94,9 +88,9 @@ func List(ctx context.Context, e engine.Engine, q ListRequest) (engine.Reply[[]T
 }
 
 // eachTag visits every tag. A past revision has lists, but no branches.
-func eachTag(e engine.Engine, s *engine.Scope, remote bool, visit func(tags.Tag, *store.Snapshot, error) error) error {
+func eachTag(e engine.Engine, s *engine.Scope, remote bool, load tags.Loader, visit func(tags.Tag, *store.Snapshot, error) error) error {
 	if e.At == "" {
-		return tags.Each(s.Ctx, s.Repo, s.Tag, s.Store, remote, visit)
+		return tags.Each(s.Ctx, s.Repo, s.Tag, s.Store, remote, load, visit)
 	}
 	for _, list := range append([]string{""}, s.Store.Lists()...) {
 		if err := visit(s.Tag.In(list), s.Store, nil); err != nil {
