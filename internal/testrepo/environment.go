@@ -68,7 +68,8 @@ func isolate() (cleanUp func(), err error) {
 		}
 	}
 	settings := fmt.Sprintf("[user]\n\tname = %s\n\temail = %s\n[init]\n\tdefaultBranch = main\n", UserName, UserEmail)
-	settings += "[tasks]\n\twait = 2m\n" // No test may depend on a quick remote.
+	settings += "[tasks]\n\twait = 2m\n"          // No test may depend on a quick remote.
+	settings += "[maintenance]\n\tauto = false\n" // Otherwise each commit and fetch starts one more git, which finds nothing to do.
 	return func() { _ = os.RemoveAll(scratch) }, os.WriteFile(global, []byte(settings), 0o600)
 }
 
