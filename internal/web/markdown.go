@@ -33,8 +33,8 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(),
 			parser.NewParagraphParser())...),
 		parser.WithInlineParsers(inOrder(checkboxes{}, parser.NewCodeSpanParser(), parser.NewLinkParser(),
-			besideWidePunctuation{parser.NewEmphasisParser()}, besideWidePunctuation{extension.NewStrikethroughParser()},
-			webLinksOnly{parser.NewAutoLinkParser()}, bareLinks{})...),
+			besideWidePunctuation{parser.NewEmphasisParser()}, besideWidePunctuation{evenTildes{extension.NewStrikethroughParser()}},
+			webLinksOnly{parser.NewAutoLinkParser()}, bareLinks{}, cellBreaks{})...),
 		parser.WithParagraphTransformers(inOrder(parser.LinkReferenceParagraphTransformer, wholeRows{extension.NewTableParagraphTransformer()})...),
 		parser.WithASTTransformers(inOrder(pipesInCode{}, finishLinks{})...),
 	)
@@ -105,7 +105,7 @@ func tagsOf(node ast.Node, source []byte) (start, end string) {
 	case *ast.AutoLink:
 		address := n.URL(source)
 		if n.AutoLinkType == ast.AutoLinkEmail {
-			address = append([]byte("mailto:"), address...)
+			address = append([]byte("mailto:"), bytes.TrimPrefix(address, []byte("mailto:"))...)
 		}
 		if start, end = anchor(address, false); start == "" {
 			end = ""
@@ -171,14 +171,51 @@ func (checkboxes) Parse(_ ast.Node, block text.Reader, state parser.Context) ast
 	return &checkbox{tag: fmt.Sprintf(`<input type="checkbox" aria-label="Criterion %d: %s"%s>`, criterion.Number, words, flags)}
 }
 
-// webLinksOnly reads <https://example.com> as a link, but not Vec<std::string>.
+// webLinksOnly reads <https://example.com> and <dev@example.com> as links, but not Vec<std::string>.
 type webLinksOnly struct{ parser.InlineParser }
 
 func (p webLinksOnly) Parse(parent ast.Node, block text.Reader, state parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("<https://")) && !bytes.HasPrefix(line, []byte("<http://")) {
-		return nil
+	line, _ := block.PeekLine()
+	isWeb := bytes.HasPrefix(line, []byte("<https://")) || bytes.HasPrefix(line, []byte("<http://"))
+	if link, found := p.InlineParser.Parse(parent, block, state).(*ast.AutoLink); found && (isWeb || link.AutoLinkType == ast.AutoLinkEmail) {
+		return link
 	}
-	return p.InlineParser.Parse(parent, block, state)
+	return nil
+}
+
+// evenTildes strikes text through only between equally many tildes, as GitHub does.
+type evenTildes struct{ parser.InlineParser }
+
+func (p evenTildes) Parse(parent ast.Node, block text.Reader, state parser.Context) ast.Node {
+	node := p.InlineParser.Parse(parent, block, state)
+	if tildes, found := node.(*parser.Delimiter); found {
+		tildes.Processor = sameLength{tildes.Processor}
+	}
+	return node
+}
+
+type sameLength struct{ parser.DelimiterProcessor }
+
+func (p sameLength) CanOpenCloser(opener, closer *parser.Delimiter) bool {
+	return opener.Length == closer.Length && p.DelimiterProcessor.CanOpenCloser(opener, closer)
+}
+
+// cellBreaks reads <br> in a table's cell, which has no other way to break a line.
+type cellBreaks struct{}
+
+func (cellBreaks) Trigger() []byte { return []byte{'<'} }
+
+func (cellBreaks) Parse(parent ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	line, _ := block.PeekLine()
+	for _, spelling := range []string{"<br>", "<br/>", "<br />"} {
+		if parent.Kind() == gfm.KindTableCell && bytes.HasPrefix(line, []byte(spelling)) {
+			block.Advance(len(spelling))
+			tag := ast.NewString([]byte("<br>"))
+			tag.SetCode(true) // It is then written as it is.
+			return tag
+		}
+	}
+	return nil
 }
 
 // wholeRows makes tables in which a row's last cell runs to the end of its

@@ -142,7 +142,10 @@ func joinFollowingText(n *ast.Text, source []byte) {
 	}
 }
 
-var mailAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]+\b`) })
+// mailAddress takes in backslashes, so that it never finds only the end of first\_last@example.com.
+var mailAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(mailto:)?[\w.+-][\w.+\\-]*@[\w-]+(\.[\w-]+)*\.[A-Za-z]+\b`)
+})
 
 // linkMailAddresses moves each address, and the text before it, into nodes in front of n.
 func linkMailAddresses(n *ast.Text, source []byte) {
@@ -152,6 +155,9 @@ func linkMailAddresses(n *ast.Text, source []byte) {
 	}
 	for _, at := range mailAddress().FindAllIndex(source[whole.Start:whole.Stop], -1) {
 		address := text.NewSegment(whole.Start+at[0], whole.Start+at[1])
+		if bytes.ContainsRune(address.Value(source), '\\') {
+			continue
+		}
 		parent.InsertBefore(parent, n, ast.NewTextSegment(n.Segment.WithStop(address.Start)))
 		parent.InsertBefore(parent, n, ast.NewAutoLink(ast.AutoLinkEmail, ast.NewTextSegment(address)))
 		n.Segment = text.NewSegment(address.Stop, whole.Stop)
