@@ -64,6 +64,7 @@ func TestQueries(t *testing.T) {
 		"parent:a": "b", "parent:none": "adef", "depends-on:d": "e", "id:c,d": "cd", "title:cafe": "a",
 		"CAFE": "a", "lodz": "f", "login": "c", "-deploy": "abef", `"https://example.com"`: "d",
 		"due:<7d": "abd", "due:2d": "abd", "due:<2d": "ad", "due:today": "d", "due:friday": "b", "due:>today due:<2027-04-01": "b", "due:none": "e",
+		"KI": "d", "@ki deploy": "d", "kim announce": "", "-kim": "abef",
 		"until:monday": "f",
 		"changed:>3d":  "adef", "changed:<3d": "b", "changed:3w": "bdef", "changed:monday": "b", "changed:>monday": "", "changed:<=2027-02-08": "a",
 		"since:monday": "b", "since:tuesday": "", "created:today": "e", "created:>today": "f",

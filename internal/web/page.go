@@ -77,7 +77,7 @@ func show[T any](name string, build func(*visit) (T, error)) func(*server, http.
 			// A tag that cannot be read is for the page to report, if it needs the tag.
 			if tag, err := lists.Show(r.Context(), t, lists.ShowRequest{}); err == nil {
 				p.Remote, p.Archived = tag.Data.ReadOnly, tag.Data.Status == task.ListArchived
-				p.ReadOnly = p.ReadOnly || p.Remote
+				p.ReadOnly = p.ReadOnly || p.Remote && p.Query.Has("tag") // Admin is about no tag, even under serve --tag.
 			}
 			p.Data, err = build(&visit{page: p, ctx: r.Context(), id: r.PathValue("id"), engine: t, gate: s.sessions.gate})
 			return err
