@@ -41,6 +41,7 @@ func writeScript(t *testing.T, r *testrepo.Repo, name, content string) {
 const hook = ".git/hooks/pre-commit"
 
 func TestUninstallRestoresEveryByte(t *testing.T) {
+	testrepo.Unix(t, "file modes")
 	t.Parallel()
 	for _, script := range []string{
 		"#!/bin/sh\nexec ./lint.sh\n", "#!/usr/bin/env bash\r\nexit 0", "echo no interpreter line\n",
@@ -72,6 +73,7 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 }
 
 func TestScriptsThatAreNotOursAreLeftAlone(t *testing.T) {
+	testrepo.Unix(t, "file modes and links")
 	t.Parallel()
 	const script = "#!/bin/sh\nexit 0\n"
 	link := func(target, name string) {

@@ -78,7 +78,7 @@ func fileExists(path string) bool {
 // withoutBinary gives the repository a PATH from which git-tasks is missing.
 func withoutBinary(t *testing.T, r *testrepo.Repo) *testrepo.Repo {
 	t.Helper()
-	var kept []string
+	kept := []string{testrepo.GitFolder(t)}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		if _, err := exec.LookPath(filepath.Join(dir, "git-tasks")); err != nil {
 			kept = append(kept, dir)
@@ -186,6 +186,7 @@ func TestBesideHusky(t *testing.T) {
 }
 
 func TestASharedHooksFolderIsLeftAlone(t *testing.T) {
+	testrepo.Unix(t, "a script that names its interpreter by path")
 	r := parallelStore(t, "--no-hooks")
 	script := "#!" + testrepo.Program(t, "python3") + "\nopen('marker', 'w')\n"
 	shared := testrepo.At(t, testrepo.TempDir(t))
@@ -300,7 +301,7 @@ func TestCodeAmendedIntoATaskCommitGetsARepair(t *testing.T) {
 	mutation, said := r.Git("rev-parse", "HEAD"), amend("three")
 	_, repair, _ := strings.Cut(said, "run: git reset")
 	repair, _, _ = strings.Cut(repair, "\n")
-	if out := r.Run("sh", "-c", "git reset"+repair+" -q -m 'feat: more'"); !strings.Contains(said, "amended into a task commit") || out.Code != 0 {
+	if out := r.Run(testrepo.Program(t, "sh"), "-c", "git reset"+repair+" -q -m 'feat: more'"); !strings.Contains(said, "amended into a task commit") || out.Code != 0 {
 		t.Fatalf("the hook said %q, and its repair gave %+v", said, out)
 	}
 	if r.Git("rev-parse", "HEAD~") != mutation || r.Git("show", "--name-only", "--format=") != "main.go" {

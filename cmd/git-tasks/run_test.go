@@ -163,10 +163,8 @@ func (o orchard) noneHangs(t *testing.T) {
 	t.Helper()
 	pids, _ := os.ReadFile(o.notes.Path("hanging"))
 	for pid := range strings.FieldsSeq(string(pids)) {
-		// Where nothing reaps orphans, an ended process stays listed as a zombie.
-		stat, err := os.ReadFile("/proc/" + pid + "/stat")
-		if err == nil && !strings.Contains(string(stat), ") Z ") {
-			t.Errorf("a process is left: %s", stat)
+		if !testrepo.Ended(t, pid) {
+			t.Errorf("process %s is left", pid)
 		}
 	}
 }

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { testrepo.Main(m) }
 // atHome gives the repository an empty home folder, and a PATH with only git's folder and ours.
 func atHome(t *testing.T, r *testrepo.Repo) *testrepo.Repo {
 	home := testrepo.TempDir(t)
-	path := filepath.Dir(testrepo.Binary(t)) + string(os.PathListSeparator) + filepath.Dir(testrepo.Program(t, "git"))
+	path := filepath.Dir(testrepo.Binary(t)) + string(os.PathListSeparator) + testrepo.GitFolder(t)
 	return r.With("HOME="+home, "USERPROFILE="+home, "XDG_CONFIG_HOME="+home, "AppData="+home, "LocalAppData="+home, "CLINE_DATA_DIR=", "PATH="+path)
 }
 
@@ -83,7 +83,7 @@ func TestEachFaultIsNamedWithARemedy(t *testing.T) {
 		says  string
 	}{
 		"no git":        {func(r repo) repo { return r.With("PATH=" + filepath.Dir(testrepo.Binary(t))) }, "git", doctor.Fault, "Install git"},
-		"not on PATH":   {func(r repo) repo { return r.With("PATH=" + filepath.Dir(testrepo.Program(t, "git"))) }, "PATH", doctor.Fault, "not on PATH"},
+		"not on PATH":   {func(r repo) repo { return r.With("PATH=" + testrepo.GitFolder(t)) }, "PATH", doctor.Fault, "not on PATH"},
 		"no repository": {func(r repo) repo { _ = os.RemoveAll(r.Path(".git")); return r }, "store", doctor.Fault, "repository"},
 		"no store":      {run("rm -rq .tasks", "commit -qm gone"), "store", doctor.Fault, "git tasks init"},
 		"a broken task": {func(r repo) repo { r.Write(".tasks/one.md", "---\nlabels: [a\n---\n"); return r }, "store", doctor.Fault, "one.md"},

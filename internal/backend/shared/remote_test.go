@@ -114,6 +114,7 @@ func TestTheOfflineVariable(t *testing.T) {
 }
 
 func TestAHangingRemoteIsLeft(t *testing.T) {
+	testrepo.Unix(t, "a shell whose process ID is the system's")
 	t.Parallel()
 	ann := join(t, testengine.SharedRemote(t, pending("a")), "ann")
 	ann.read()
@@ -126,10 +127,7 @@ func TestAHangingRemoteIsLeft(t *testing.T) {
 	has(t, backlog(ann.Repo), "Kept")
 	started, _ := os.ReadFile(ann.Path(".git/hanging")) // A slow machine may not get that far.
 	for pid := range strings.FieldsSeq(string(started)) {
-		testrepo.Eventually(t, "the connection has ended", func() bool {
-			stat, err := os.ReadFile("/proc/" + pid + "/stat")
-			return err != nil || strings.Contains(string(stat), ") Z ")
-		})
+		testrepo.Eventually(t, "the connection has ended", func() bool { return testrepo.Ended(t, pid) })
 	}
 }
 
