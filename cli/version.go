@@ -12,7 +12,7 @@ import (
 	"gittasks/internal/engine"
 )
 
-// The release script sets these through the linker.
+// .goreleaser.yaml sets these through the linker.
 var releaseVersion, releaseCommit string
 
 type build struct {
