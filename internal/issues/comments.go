@@ -34,13 +34,19 @@ func (m *merge) takeComments() (own []store.Comment, err error) {
 		}
 		l, linked := m.link.Comments[name]
 		i := slices.IndexFunc(own, func(o store.Comment) bool { return commentName(o.ID) == name })
+		var stored string
+		if i >= 0 {
+			stored = own[i].Text
+		}
 		switch {
 		case linked && l.Site == link.Digest(body.text):
 			l.ID = c.ID
-		case i >= 0 && (own[i].Text == body.text || m.fitComment(own[i].Text) == body.text):
-			l = link.Comment{ID: c.ID, Site: link.Digest(body.text), Task: link.Digest(own[i].Text)}
+		case i >= 0 && (stored == body.text || m.fitComment(stored) == body.text):
+			l = link.Comment{ID: c.ID, Site: link.Digest(body.text), Task: link.Digest(stored)}
 		case len(body.text) > largestText:
 			m.tx.Warn("a comment on #%d is passed over, because it is too long", m.issue.Number)
+			continue
+		case m.bringsSecret(fmt.Sprint("a comment on #", m.issue.Number), body.text, stored):
 			continue
 		case i < 0 && strings.HasSuffix(body.text, bodyCut), !m.admitComment(c, body.text):
 			continue // Git brings the whole of one that was cut short.

@@ -252,6 +252,27 @@ func TestASecretIsNotPublished(t *testing.T) {
 	same(t, writes(w.github.Requests()), nil)
 }
 
+func TestASecretOnTheSiteIsNotCommitted(t *testing.T) {
+	w := onGitHub(t)
+	c := w.clone("dev")
+	token := "ghp_" + strings.Repeat("aB3d", 9)
+	c.push("one")
+	w.edit("dev", 1, object{"body": "Use " + token})
+	w.open("dev", "Leaked", token)
+	w.say("dev", w.open("dev", "Harmless", "Nothing here."), token)
+	w.github.Requests()
+	warns(t, c.pull(), "a comment on #3 holds what looks like a GitHub token")
+	warns(t, c.sync(), "of #1 holds what looks like a GitHub token")
+	same(t, []any{c.holds(token), c.count(), len(writes(w.github.Requests()))}, []any{false, 3, 0})
+
+	w.edit("dev", 2, object{"body": "Revoked."})
+	c.pull()
+	same(t, []any{c.holds(token), c.show("#2").Spec}, []any{false, "Revoked."})
+	c.e.Caller.AllowsSecrets = true
+	c.pull()
+	same(t, []any{c.show("one").Spec, c.comments("#3")}, []any{"Use " + token, []string{token}})
+}
+
 func TestADamagedLinkLosesNothing(t *testing.T) {
 	w := onGitHub(t)
 	c := w.clone("dev")

@@ -14,6 +14,7 @@ import (
 	"gittasks/internal/engine"
 	"gittasks/internal/issues/link"
 	"gittasks/internal/issues/site"
+	"gittasks/internal/secret"
 	"gittasks/internal/store"
 	"gittasks/internal/task"
 )
@@ -104,6 +105,8 @@ func (in *intake) takePair(p *pair) (err error) {
 	switch {
 	case p.gone != "":
 		err = m.noteGone()
+	case m.bringsSecret(fmt.Sprint("#", p.issue.Number), textOf(fieldsOfIssue(p.issue)), textOf(fieldsOfTask(m.task))):
+		return nil
 	case p.isNew && !m.admitIssue():
 		return nil
 	default:
@@ -122,6 +125,22 @@ func (in *intake) takePair(p *pair) (err error) {
 	}
 	in.changed = append(in.changed, m.task.Meta)
 	return in.tx.WriteFile(file, data)
+}
+
+// bringsSecret reports, with a warning, that a text from the site holds a secret which the stored text does not.
+// It can still be edited out on the site, but not out of a commit that has been pushed.
+func (m *merge) bringsSecret(name, text, stored string) bool {
+	var known secret.Known
+	known.Learn(stored)
+	err := m.tx.RefuseSecrets(known, engine.NamedText{Name: name, Text: text})
+	if err != nil {
+		m.tx.Warn("%v, so it is passed over; take that out on the site, or pass --allow-secret", err)
+	}
+	return err != nil
+}
+
+func textOf(f link.Fields) string {
+	return strings.Join(append([]string{f.Spec, f.Title}, f.Labels...), "\n")
 }
 
 func (m *merge) names() Pair {
