@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 
 	"gittasks/gitstore"
 	"gittasks/internal/claims"
@@ -107,6 +108,24 @@ func (c *branchMove) leave(tx *engine.Tx) (struct{}, error) {
 	return struct{}{}, nil
 }
 
+// keepDependencies refuses to move what a task that stays behind depends on, because that task would lose the dependency.
+func (c *branchMove) keepDependencies() error {
+	if c.force {
+		return nil
+	}
+	moving := make(map[*task.Node]bool, len(c.nodes))
+	for _, n := range c.nodes {
+		moving[n] = true
+	}
+	for n := range c.from.Graph().Ordered() {
+		if i := slices.IndexFunc(n.Needs, func(needed *task.Node) bool { return moving[needed] }); i >= 0 && !moving[n] {
+			return fault.New(fault.TransitionBlocked, "%s depends on %s, and would stay behind without that dependency", n.ID, n.Needs[i].ID).On("to_tag").
+				Remedy("Move %s too, or pass force (--force) to drop the dependency.", n.ID)
+		}
+	}
+	return nil
+}
+
 func (c *branchMove) arrive(tx *engine.Tx) ([]engine.Detail, error) {
 	tx.Action, c.target = engine.Action{Force: c.force}, &tx.Tag.Place
 	graph, list, tops := tx.Store.Graph(), tx.Tag.List, topmost(c.named)
@@ -119,6 +138,9 @@ func (c *branchMove) arrive(tx *engine.Tx) ([]engine.Detail, error) {
 				Remedy("Merge this branch into that one, which brings the task up to date there.").
 				Remedy("To change its list there, move it with %s.", tx.TagHint(c.to.Tag))
 		}
+	}
+	if err := c.keepDependencies(); err != nil {
+		return nil, err
 	}
 	var order Ordering
 	placed := map[*task.Node]*task.Meta{}
