@@ -92,6 +92,20 @@ func TestTwoConversationsOfOneHostAreTwoOwners(t *testing.T) {
 	})
 }
 
+func TestAnUndoLeavesAnotherConversationsWorkAlone(t *testing.T) {
+	t.Parallel()
+	inBothModes(t, func(t *testing.T, repo *testrepo.Repo, id string) {
+		first := testmcp.Stdio(t, repo, testmcp.Options{}, "--tools", "core,manage")
+		second := testmcp.Stdio(t, repo, testmcp.Options{}, "--tools", "core,manage")
+		testmcp.Must[any](first, "task_begin_work", nil)
+		testmcp.Must[any](first, "task_record_progress", testmcp.Args{"task_id": id, "content": "A step"})
+		if reply := testmcp.Call[any](second, "undo", nil); reply.OK || reply.Error.Code != "CLAIMED" {
+			t.Errorf("the second got %+v", reply)
+		}
+		testmcp.Must[any](first, "undo", nil)
+	})
+}
+
 func TestAConversationIsToldThatAnotherHasTakenItsTask(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, repo *testrepo.Repo, id string) {
