@@ -38,6 +38,11 @@ func LoadForBacklog(ctx context.Context, repo *gitstore.Repo, remote string, tas
 		if err := s.judgeLease(ctx, repo, remote, claim, now); err != nil {
 			return nil, err
 		}
+		// Another clone's claim lags behind an answer or a rejection until that clone next changes something.
+		// This comes after the lease, which does not start again until then.
+		if claim.Remote && n != nil && n.Status == task.InProgress {
+			claim.Status = n.Status
+		}
 	}
 	return s, nil
 }

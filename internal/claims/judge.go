@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gittasks/gitstore"
+	"gittasks/internal/elsewhere"
 	"gittasks/internal/store"
 	"gittasks/internal/task"
 )
@@ -22,7 +23,7 @@ func Load(ctx context.Context, repo *gitstore.Repo, place gitstore.Place, tasks 
 	if err := s.loadElsewhere(ctx, repo, place, tasks, now); err != nil {
 		return nil, err
 	}
-	var finished []string
+	var finished, inReview []string
 	s.lease = tasks.Config.Lease
 	j := judge{Set: s, repo: repo, place: place, graph: graph, now: now}
 	for _, claim := range s.All() {
@@ -35,9 +36,35 @@ func Load(ctx context.Context, repo *gitstore.Repo, place gitstore.Place, tasks 
 		}
 		if claim = s.Of(claim.Task); claim != nil && claim.Status.Finished() {
 			finished = append(finished, claim.Task)
+		} else if claim != nil && claim.Status == task.Review {
+			inReview = append(inReview, claim.Task)
 		}
 	}
+	if err := s.endApproved(ctx, repo, place, tasks, inReview); err != nil {
+		return nil, err
+	}
 	return s, s.endMerged(ctx, repo, place, tasks, finished)
+}
+
+// endApproved ends the claims on work in review that was merged and then approved on the default branch, as another
+// clone may have done. The history tells that apart from a finished task which the claim's branch has reopened.
+func (s *Set) endApproved(ctx context.Context, repo *gitstore.Repo, place gitstore.Place, tasks *store.Snapshot, inReview []string) error {
+	finished, err := s.trunk.finishedAmong(ctx, repo, place, tasks, inReview)
+	if err != nil {
+		return err
+	}
+	moments := make([]elsewhere.Moment, len(finished))
+	for i, id := range finished {
+		claim := s.Of(id)
+		moments[i] = elsewhere.Moment{Task: id, Status: task.Completed, Time: claim.Time, After: claim.Base}
+	}
+	reached, err := elsewhere.Reached(ctx, repo, "claims-history", s.trunk.settled, moments)
+	for i, approved := range reached {
+		if approved {
+			s.End(finished[i])
+		}
+	}
+	return err
 }
 
 // OnDefault reports whether a task finished at the place needs no claim, since

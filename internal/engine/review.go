@@ -80,7 +80,11 @@ func (s *Scope) OwnerOf(m *task.Meta) string {
 // keepOwner makes a claim follow a status that someone else gave its task. Another clone does that for its own claims.
 func (tx *Tx) keepOwner(held *claims.Claim, status task.Status) {
 	switch {
-	case held == nil || held.Remote:
+	case held == nil:
+	case held.Remote:
+		if tx.Tag.Shared && status == task.InProgress {
+			held.Status = status // This is not stored. The reply shows what later reads will.
+		}
 	case status == task.Pending, status.Finished() && tx.Claims.OnDefault():
 		tx.Claims.End(held.Task)
 	default:

@@ -107,5 +107,22 @@ type ShowRequest struct {
 
 // Show gives one task in full.
 func Show(ctx context.Context, e engine.Engine, req ShowRequest) (engine.Reply[engine.Detail], error) {
-	return engine.View(ctx, e, func(s *engine.Scope) (engine.Detail, error) { return s.FullDetail(req.Ref) })
+	return engine.View(ctx, e, func(s *engine.Scope) (engine.Detail, error) {
+		detail, err := s.FullDetail(req.Ref)
+		if err == nil {
+			pointToWork(s, detail)
+		}
+		return detail, err
+	})
+}
+
+// pointToWork says where to read a task that is being worked on elsewhere, since this branch's copy lacks its progress and closure.
+func pointToWork(s *engine.Scope, detail engine.Detail) {
+	claim := detail.Claim
+	if s.Tag.Shared || claim == nil || claim.Branch == "" || claim.Branch == s.Tag.Place.Branch || claim.Status == detail.Status {
+		return
+	}
+	if _, err := s.Repo.Resolve(s.Ctx, claim.Branch); err == nil { // The branch may be deleted, or not fetched.
+		s.Advise("This is the task as this branch has it. Read the work on %s with %s.", claim.Branch, s.TagHint(claim.Branch))
+	}
 }
