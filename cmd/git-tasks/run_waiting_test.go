@@ -90,18 +90,28 @@ func TestTheRunnerChecksWorkBeforeItsReview(t *testing.T) {
 }
 
 func TestUncommittedCodeIsNoSuccess(t *testing.T) {
-	o := plantForShell(t, "root")
-	o.Write("mine.txt", "the user's")
-	o.notes.Write("root.sh", `echo code > forgotten.txt`)
-	o.expect(t, "root:failed", "left forgotten.txt uncommitted")
-	// A second attempt does not take the file for the user's, nor a new file of the user's for its own.
-	o.Write("later.txt", "the user's")
-	o.expect(t, "root:failed", "left forgotten.txt uncommitted")
-	o.notes.Write("root.sh", `git add forgotten.txt; echo more >> mine.txt`)
-	o.expect(t, "root:failed", "changes to mine.txt are not committed")
-	o.Git("add", "mine.txt")
-	o.Git("commit", "-qm", "feat: take both changes")
-	o.expect(t, "root:completed", "", "--verify", "touch built.out")
+	t.Parallel()
+	for _, shared := range []bool{false, true} {
+		t.Run(fmt.Sprint("shared=", shared), func(t *testing.T) {
+			o := plantForShell(t, "root")
+			if shared {
+				testrepo.Long(t)
+				o.Tasks("share")
+			}
+			o.Write("mine.txt", "the user's")
+			o.notes.Write("root.sh", `echo code > forgotten.txt`)
+			o.expect(t, "root:review", "changes to forgotten.txt are")
+			o.Tasks("reject", "root", "--reason", "Commit forgotten.txt too")
+			// A second attempt does not take the file for the user's, nor a new file of the user's for its own.
+			o.Write("later.txt", "the user's")
+			o.notes.Write("root.sh", `user sh -c 'echo more >> mine.txt'; finish() { git tasks done root --note "Wrote the file once more, and better"; }`)
+			o.expect(t, "root:review", "changes to forgotten.txt, mine.txt are", "--verify", "touch built.out")
+			o.Tasks("approve", "root")
+			if summary := o.expect(t, "", ""); !summary.Succeeded || o.Git("ls-files", "*.txt") != "root.txt" {
+				t.Errorf("%+v, and these are committed: %s", summary, o.Git("ls-files"))
+			}
+		})
+	}
 }
 
 func TestATimeoutEndsWhatLeftTheProcessGroup(t *testing.T) {

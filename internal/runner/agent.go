@@ -31,7 +31,9 @@ type launch struct {
 	Instructions string
 	ManageStatus bool
 	Subtree      bool
-	// Checks are how the commands begin that the agent may run, if it is Restricted to some.
+	// InPlace is set when the agent works in the user's own checkout.
+	InPlace bool
+	// Checks has the first words of each command that the agent may run, if it is Restricted.
 	Checks     []string
 	Restricted bool
 	// Sandboxed is set when it cannot write to the git directory.
@@ -78,7 +80,7 @@ func (s Settings) checkProgram() error {
 func (r *run) prepare(f folder, id, dir string) (l launch, prompt string, err error) {
 	limits := r.preset().limits
 	l = launch{
-		Task: id, Instructions: strings.TrimSpace(r.Instructions), ManageStatus: r.ManageStatus, Subtree: r.Traversal == task.DirectChildren,
+		Task: id, Instructions: strings.TrimSpace(r.Instructions), ManageStatus: r.ManageStatus, Subtree: r.Traversal == task.DirectChildren, InPlace: r.Jobs == 0,
 		Checks: r.checks(dir), Restricted: limits == byCommand && !slices.Contains(r.Allow, anyCommand), Sandboxed: limits == bySandbox,
 		folder: f, timeout: r.Timeout, dir: dir, mcpConfig: f.path("mcp.json"),
 		server: mcpServer{Command: r.executable, Args: []string{"mcp", "-C", dir}, Env: map[string]string{"GIT_TASKS_AGENT": r.name, "GIT_TASKS_TAG": r.listTag}},

@@ -8,9 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// usualChecks is how the commands that build, test and lint most projects begin, one to a line.
+// usualChecks has the first words of the commands that build, test and lint most projects, one to a line.
 //
 //go:embed checks.txt
 var usualChecks string
@@ -31,14 +32,15 @@ func plainCommands() []string {
 	return []string{"cd", "pwd", "ls", "cat", "head", "tail", "wc", "grep", "diff", "echo", "printf", "test", "true", "mkdir", "touch"}
 }
 
-// checks gives how the commands begin with which an agent may check its work in a checkout.
+var checkScript = lazyPattern(`^(run[-_])?(tests?|checks?|lint|verify|build)(\.sh)?$`)
+
+// checks gives the first words of each command that an agent may run to check its work in a checkout.
 func (s Settings) checks(dir string) []string {
 	checks := slices.Concat(s.Allow, simpleCommands(s.Verify))
-	checkScript := regexp.MustCompile(`^(run[-_])?(tests?|checks?|lint|verify|build)(\.sh)?$`)
 	for _, folder := range []string{".", "scripts", "script", "bin"} {
 		entries, _ := fs.ReadDir(os.DirFS(dir), folder) // most projects lack some of them
 		for _, entry := range entries {
-			if script := path.Join(folder, entry.Name()); !entry.IsDir() && checkScript.MatchString(entry.Name()) {
+			if script := path.Join(folder, entry.Name()); !entry.IsDir() && checkScript().MatchString(entry.Name()) {
 				checks = append(checks, "./"+script, "sh "+script, "bash "+script)
 				if folder != "." {
 					checks = append(checks, script)
@@ -67,19 +69,28 @@ func simpleCommands(line string) (commands []string) {
 	return commands
 }
 
-// mayBeCheck reports whether a shell line that was denied might have checked the
-// work. Any line might, unless all that it runs is known to do something else.
-func mayBeCheck(line string) bool {
+var quotedText = lazyPattern(`"[^"]*"|'[^']*'`)
+
+// checksIn gives the commands of a shell line that might check the work, without their variables.
+// Any command might, unless it is known to do something else.
+func checksIn(line string) (checks []string) {
 	// A commit's message, which may be any text, is in quotes or follows <<.
 	line, _, _ = strings.Cut(line, "<<")
-	line = regexp.MustCompile(`"[^"]*"|'[^']*'`).ReplaceAllString(line, "TEXT")
+	line = quotedText().ReplaceAllString(line, "TEXT")
 	line = strings.NewReplacer("$(", ";", "`", ";").Replace(line)
-	others := append(plainCommands(), "git", "git-tasks", "gh", "rm", "mv", "cp", "find", "which", "printenv")
+	others := append(plainCommands(), "git", "git-tasks", "gh", "rm", "mv", "cp", "find", "which", "printenv", "sed", "rg", "nl", "sort", "tee")
 	for _, command := range splitCommands(line) {
 		words := slices.DeleteFunc(strings.Fields(command), func(word string) bool { return strings.Contains(word, "=") })
 		if len(words) > 0 && !slices.Contains(others, words[0]) {
-			return true
+			checks = append(checks, strings.Join(words, " "))
 		}
 	}
-	return false
+	return checks
+}
+
+func mayBeCheck(line string) bool { return len(checksIn(line)) > 0 }
+
+// lazyPattern compiles a regular expression when it is first used, so that other commands do not pay for it.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -85,7 +85,7 @@ func (a *attempt) stages(ctx context.Context) error {
 			return nil
 		}
 		a.record = *earlier
-		if err := a.save(); err != nil {
+		if err := a.commitJob(); err != nil {
 			return err
 		}
 		return a.clearAway()
@@ -124,7 +124,7 @@ func (a *attempt) stages(ctx context.Context) error {
 func (a *attempt) choosePlace(earlier *record, onBase task.Status) error {
 	a.record = record{Version: 1, Base: a.base.Branch, Owner: a.name}
 	if earlier != nil {
-		a.Submitted, a.Leftovers = earlier.Submitted, earlier.Leftovers
+		a.Submitted, a.Leftovers, a.Output = earlier.Submitted, earlier.Leftovers, earlier.Output
 	}
 	switch {
 	case earlier != nil && earlier.Job != nil && earlier.Base != a.base.Branch:
@@ -144,7 +144,7 @@ func (a *attempt) choosePlace(earlier *record, onBase task.Status) error {
 	if a.there.Dir, a.there.Tag = a.base.Worktree, a.listTag; a.Job != nil {
 		a.there.Dir = a.Job.Worktree
 	}
-	return a.folder.writeJSON(recordFile, a.record)
+	return a.saveRecord()
 }
 
 // branch is the one on which the agent works.
@@ -186,7 +186,7 @@ func (a *attempt) open(onBase task.Status, earlier *record) (done bool, err erro
 		return true, nil
 	}
 	a.Submitted = false
-	if err := a.folder.writeJSON(recordFile, a.record); err != nil || found.Status == task.Pending {
+	if err := a.saveRecord(); err != nil || found.Status == task.Pending {
 		return false, err
 	}
 	return false, Abandon(a.steady, a.there, a.id, task.Pending, "")
@@ -197,8 +197,10 @@ func (a *attempt) hasWorktree() bool {
 	return err == nil
 }
 
-// save commits what the agent left in a job.
-func (a *attempt) save() error {
+func (a *attempt) saveRecord() error { return a.folder.writeJSON(recordFile, a.record) }
+
+// commitJob commits what the agent left in a job.
+func (a *attempt) commitJob() error {
 	if a.Job == nil || !a.hasWorktree() {
 		return nil
 	}

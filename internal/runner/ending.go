@@ -36,8 +36,9 @@ func (a *attempt) failed(cause error) error {
 	if err != nil {
 		return err
 	}
-	a.Left = onBase.Data.Status
-	return a.folder.writeJSON(recordFile, a.record)
+	// The output has been judged. If a person now completes the task, its denials no longer count.
+	a.Left, a.Output = onBase.Data.Status, agentOutput{}
+	return a.saveRecord()
 }
 
 func (a *attempt) heldElsewhere(claim *engine.Claim) bool {
@@ -71,7 +72,7 @@ func (a *attempt) markFailed(found engine.Detail) error {
 
 // shelve removes a job's worktree, once all that it holds is on the job's branch.
 func (a *attempt) shelve() error {
-	if err := a.save(); err != nil || a.Job == nil {
+	if err := a.commitJob(); err != nil || a.Job == nil {
 		return err
 	}
 	_, err := CloseJob(a.steady, a.Engine, *a.Job)

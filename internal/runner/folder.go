@@ -67,6 +67,14 @@ type record struct {
 	// Submitted is set once the work has passed and waits for a review.
 	Submitted bool      `json:"submitted,omitempty"`
 	Leftovers leftovers `json:"leftovers,omitzero"`
+	// Output lets a later run find the denials of an agent that completed its task and was then interrupted.
+	Output agentOutput `json:"output,omitzero"`
+}
+
+// agentOutput says where the latest agent's output begins in the log, and which preset printed it.
+type agentOutput struct {
+	Preset string `json:"preset"`
+	Offset int64  `json:"offset"`
 }
 
 // record gives the open attempt, or nil.

@@ -92,7 +92,8 @@ func TestAHostWorksInPlace(t *testing.T) {
 			rename, note = "mv old.md new.md", tool("task_record_progress", "content", "Wrote the file, and will now complete the task.")
 		}
 		h.Script(begin, write, testhost.Shell("./check.sh 2>&1 | tail -n 1"), testhost.Shell(rename),
-			testhost.Shell(`git add $ID.txt && git commit -m "feat: add $ID" $ID.txt old.md new.md`), note, complete)
+			testhost.Shell(`git add $ID.txt && git commit -m "feat: add $ID" $ID.txt old.md new.md`), note, complete,
+			testhost.Say("Changed: "+id+".txt\nChanged: old.md\nChanged: ./new.md"))
 		// GitHub Actions sets this, and Gemini then withholds most variables.
 		h.Repo = h.Repo.With("GITHUB_SHA=0", "GIT_TASKS_AGENT=builder")
 		before := h.Repo.Git("rev-parse", "HEAD")
@@ -220,6 +221,67 @@ func TestADeniedCheckIsNoSuccess(t *testing.T) {
 	})
 }
 
+// Codex prints no event for a command that its sandbox stops at once. Without a login shell, these mostly are.
+func TestCodexsQuickestDenialsAreSeen(t *testing.T) {
+	testhost.Run(t, testhost.Codex, func(t *testing.T, h *testhost.Host) {
+		p := newProject(t, h)
+		h.Repo.Write("odd-check", "#!/bin/sh\necho > .git/probe\n")
+		h.Repo.Commit("test: write where the sandbox forbids it")
+		commands := []string{"./odd-check", "./odd-check again", "git branch side", "rm -rf old.md"}
+		steps := []testhost.Step{begin}
+		for _, command := range commands {
+			steps = append(steps, testhost.Call("exec_command", testhost.Args{"cmd": command, "login": false}))
+		}
+		h.Script(append(steps, testhost.Shell("cat ./odd-check"), complete)...)
+		if denied := p.run(p.add("Check"), "failed")[0].Denied; !slices.Equal(denied, commands) {
+			t.Errorf("denied: %q", denied)
+		}
+	})
+}
+
+func TestADenialOutlastsAnInterrupt(t *testing.T) {
+	testrepo.Long(t)
+	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
+		p := newProject(t, h)
+		h.Repo.Write("odd-check", "#!/bin/sh\necho > .git/probe\n")
+		h.Repo.Commit("test: write where a sandbox forbids it")
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+			id := p.add("Check, then get " + signal.String())
+			h.Script(begin, testhost.Shell("./odd-check"), complete, func(testhost.Request) testhost.Reply {
+				<-t.Context().Done()
+				return testhost.Reply{}
+			})
+			cmd := h.Repo.Command(testrepo.Binary(t), "run", id, "--agent", h.Name)
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			stop := sync.OnceFunc(func() { _, _ = cmd.Process.Signal(signal), cmd.Wait() })
+			t.Cleanup(stop)
+			testrepo.Eventually(t, "the task is completed", func() bool { return len(h.Results()) == 3 })
+			stop()
+			p.wantIn("the reason", p.run(id, "failed")[0].Reason, "denied `./odd-check`")
+		}
+	})
+}
+
+func TestWhatTheUserEditsWhileCodexWorksIsNotCommitted(t *testing.T) {
+	testhost.Run(t, testhost.Codex, func(t *testing.T, h *testhost.Host) {
+		p := newProject(t, h)
+		id := p.add("Write a file")
+		patch := func(testhost.Request) testhost.Reply {
+			h.Repo.Write("old.md", "The user's edit.\n")
+			return testhost.Reply{Tool: "exec", Text: `await tools.apply_patch("*** Begin Patch\n*** Add File: patched.txt\n+new\n*** End Patch")`}
+		}
+		h.Script(begin, patch, write, complete, testhost.Say("Changed: "+id+".txt"))
+		p.wantIn("the reason", p.run(id, "review")[0].Reason, "changes to old.md are")
+		h.Repo.Tasks("approve", id)
+		p.run(id, "")
+		if status := h.Repo.Git("status", "--porcelain"); status != " M old.md" || h.Repo.Git("show", "HEAD:patched.txt") != "new" {
+			t.Errorf("git status shows:\n%s", status)
+		}
+	})
+}
+
 func TestAHostMayBeGivenTheWholeShell(t *testing.T) {
 	testrepo.Long(t)
 	for _, name := range []string{testhost.Claude, testhost.Gemini, testhost.OpenCode} {
@@ -326,12 +388,12 @@ func TestTheUsersHookMayRefuseWhatIsCommittedForCodex(t *testing.T) {
 		h.Repo.Run("chmod", "+x", ".git/hooks/pre-commit")
 		h.Repo.Write("mine.md", "The user's.\n")
 		// A pattern in a file's name must not take the user's files along.
-		h.Script(begin, testhost.Shell("echo FORBIDDEN > '*.md'"), complete)
+		h.Script(begin, testhost.Shell("echo FORBIDDEN > '*.md'"), complete, testhost.Say("Changed: *.md"))
 		p.wantIn("the reason", p.run(id, "failed")[0].Reason, "pre-commit hook refused *.md")
 		if status := h.Repo.Git("status", "--porcelain"); status != "?? *.md\n?? mine.md" {
 			t.Errorf("git status shows:\n%s", status)
 		}
-		h.Script(begin, testhost.Shell("echo mended > '*.md'"), complete)
+		h.Script(begin, testhost.Shell("echo mended > '*.md'"), complete, testhost.Say("Changed: *.md"))
 		p.run(id, "completed")
 		if status := h.Repo.Git("status", "--porcelain"); status != "?? mine.md" {
 			t.Errorf("git status shows:\n%s", status)

@@ -16,36 +16,33 @@ import (
 	"gittasks/internal/task"
 )
 
-// leftovers tells an agent's uncommitted files from the user's, when both are in the user's checkout.
+// leftovers tracks the uncommitted files of the user's checkout while an agent works in it. The user may
+// edit too, so a file is the agent's only if the agent says so. That it changed meanwhile proves nothing.
 type leftovers struct {
-	// Before has a fingerprint of each file that was uncommitted when the agent started.
-	Before map[string]string `json:"before,omitempty"`
-	// Watching is set from then until the agent's files have been noted.
-	Watching bool `json:"watching,omitempty"`
-	// Own are the files that only the agent changed. Mixed are those that may hold the user's work too.
-	Own   []string `json:"own,omitempty"`
-	Mixed []string `json:"mixed,omitempty"`
+	// Seen has a fingerprint of each file that was uncommitted at the last look.
+	Seen map[string]string `json:"seen,omitempty"`
+	// AgentRan is set if an agent has been started since that look.
+	AgentRan bool `json:"agent_ran,omitempty"`
+	// Own are the files that only the agent has changed.
+	Own []string `json:"own,omitempty"`
+	// Unsure are the files that may hold the agent's work, the user's, or both.
+	Unsure []string `json:"unsure,omitempty"`
 }
 
-// begin notes the uncommitted files before an agent starts.
-func (l *leftovers) begin(now map[string]string) {
-	l.end(now, false)
-	l.Before, l.Watching = now, true
-}
-
-// end notes the uncommitted files after the agent. Unless the runner saw it end, the user may have changed any of them since.
-func (l *leftovers) end(now map[string]string, seen bool) {
-	var own, mixed []string
+// update takes another look, given the uncommitted files now and those that the agent says it has changed.
+func (l *leftovers) update(now map[string]string, named []string) {
+	next := leftovers{Seen: now}
 	for _, path := range slices.Sorted(maps.Keys(now)) {
-		before, wasUncommitted := l.Before[path]
-		switch changed := l.Watching && before != now[path]; {
-		case slices.Contains(l.Own, path), changed && seen && !wasUncommitted:
-			own = append(own, path)
-		case slices.Contains(l.Mixed, path), changed:
-			mixed = append(mixed, path)
+		before, wasUncommitted := l.Seen[path]
+		changed, wasOwn := before != now[path], slices.Contains(l.Own, path)
+		switch {
+		case wasOwn && !changed, slices.Contains(named, path) && (wasOwn || !wasUncommitted):
+			next.Own = append(next.Own, path)
+		case wasOwn, changed && l.AgentRan, slices.Contains(l.Unsure, path):
+			next.Unsure = append(next.Unsure, path)
 		}
 	}
-	*l = leftovers{Own: own, Mixed: mixed}
+	*l = next
 }
 
 // uncommittedCode gives a fingerprint of each uncommitted file in the engine's checkout, other than the tasks'.
@@ -82,8 +79,8 @@ func fingerprint(path string) string {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }
 
-// noteLeftovers applies a change to the record of what is uncommitted. A job's worktree has only the agent's files, and needs none.
-func (a *attempt) noteLeftovers(note func(now map[string]string)) error {
+// noteLeftovers looks at the uncommitted files. A job's worktree has only the agent's, so it needs no look.
+func (a *attempt) noteLeftovers(named []string) error {
 	if a.Job != nil {
 		return nil
 	}
@@ -91,32 +88,45 @@ func (a *attempt) noteLeftovers(note func(now map[string]string)) error {
 	if err != nil {
 		return err
 	}
-	note(now)
-	return a.folder.writeJSON(recordFile, a.record)
+	var paths []string
+	for _, path := range named {
+		if relative, err := filepath.Rel(a.there.Dir, path); err == nil {
+			path = relative
+		}
+		paths = append(paths, filepath.ToSlash(filepath.Clean(path)))
+	}
+	a.Leftovers.update(now, paths)
+	return a.saveRecord()
 }
 
-// commitCode commits what the agent could not, and fails if any of its code is still uncommitted.
+// commitCode commits what is known to be the agent's: all of a job's worktree, or the files that it named.
 func (a *attempt) commitCode() error {
 	if a.Job != nil {
-		return a.save()
+		return a.commitJob()
 	}
-	if err := a.noteLeftovers(func(now map[string]string) { a.Leftovers.end(now, false) }); err != nil {
+	if err := a.noteLeftovers(nil); err != nil || len(a.Leftovers.Own) == 0 {
 		return err
-	}
-	switch left := a.Leftovers; {
-	case len(left.Mixed) > 0:
-		return fmt.Errorf("the agent's changes to %s are not committed, and may be mixed with others; commit or discard them, or use --jobs", task.Few(left.Mixed))
-	case len(left.Own) == 0:
-		return nil
-	case a.preset().limits != bySandbox:
-		return fmt.Errorf("the agent left %s uncommitted", task.Few(left.Own))
 	}
 	_, err := engine.WithSession(a.steady, a.there, func(s *engine.Session) (struct{}, error) {
 		return struct{}{}, rewrite.CommitFiles(a.steady, s.Repo, a.base.Branch, a.codeSubject(), a.Leftovers.Own)
 	})
-	if err == nil {
-		a.Leftovers = leftovers{}
+	if err != nil {
+		return err
 	}
+	return a.noteLeftovers(nil)
+}
+
+// askAboutLeftovers sends the task to review, because only a person can say whether its work is all committed.
+func (a *attempt) askAboutLeftovers(t engine.Task) error {
+	reason := "check whose the uncommitted changes to " + task.Few(a.Leftovers.Unsure) + " are, and commit any that belong to the task"
+	if t.Status != task.Review {
+		if err := Abandon(a.steady, a.there, a.id, task.Review, reason); err != nil {
+			return err
+		}
+		t.Status = task.Review
+	}
+	err := a.wait(t)
+	a.result.Reason = reason
 	return err
 }
 

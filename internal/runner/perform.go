@@ -27,16 +27,20 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 		return err
 	}
 	var said transcript
-	if !done {
-		if said, err = a.runAgent(ctx, l, prompt); err != nil {
-			return err
-		}
+	if done {
+		said = a.readLog(a.Output.Offset, presets()[a.Output.Preset])
+		a.noteDenials(said)
+	} else if said, err = a.runAgent(ctx, l, prompt); err != nil {
+		return err
 	}
 	after, err := a.look()
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(a.checkDenials(said, after), a.checkStatus(after)); err != nil {
+	// An agent that says why it is stuck has a better reason than a denial.
+	if err := a.checkStatus(after); err != nil && after.Reason != "" {
+		return err
+	} else if err := cmp.Or(a.checkDenials(said), err); err != nil {
 		return err
 	}
 	if err := a.commitCode(); err != nil {
@@ -45,7 +49,7 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 	note := "Completed by the runner: the agent exited 0"
 	if a.Verify != "" {
 		note += ", and the verification passed"
-		_, err := a.execute(ctx, "the verification", nil, func(ctx context.Context) (*exec.Cmd, error) {
+		_, err := a.execute(ctx, "the verification", preset{}, func(ctx context.Context) (*exec.Cmd, error) {
 			cmd := proc.Shell(ctx, a.Verify)
 			a.place(cmd, l, invocation{})
 			return cmd, nil
@@ -60,13 +64,16 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 		}
 	}
 	// A reviewer may also have responded during the verification.
-	if after, err = a.look(); err != nil || after.Status == task.Completed {
+	switch after, err = a.look(); {
+	case err != nil:
 		return err
-	}
-	if after.Status == task.Review {
+	case len(a.Leftovers.Unsure) > 0 && (after.Status == task.Completed || after.Status == task.Review):
+		return a.askAboutLeftovers(after.Task)
+	case after.Status == task.Completed:
+		return nil
+	case after.Status == task.Review:
 		return a.wait(after.Task)
-	}
-	if after.Rejection != nil {
+	case after.Rejection != nil:
 		return a.perform(ctx, false)
 	}
 	return fmt.Errorf("the task was set to %s while its work was being checked", after.Status)
@@ -79,16 +86,17 @@ func (a *attempt) runAgent(ctx context.Context, l launch, prompt string) (transc
 	if err == nil && a.ManageStatus {
 		_, err = tasks.Start(ctx, a.there, tasks.StartRequest{Ref: a.id})
 	}
-	if err := cmp.Or(err, a.noteLeftovers(a.Leftovers.begin)); err != nil {
+	if err := cmp.Or(err, a.noteLeftovers(nil)); err != nil {
+		return transcript{}, err
+	}
+	a.Leftovers.AgentRan, a.Output = true, agentOutput{Preset: a.Agent, Offset: a.logSize()}
+	if err := a.saveRecord(); err != nil {
 		return transcript{}, err
 	}
 	host := a.preset()
-	said, failure := a.execute(ctx, "the agent", host.read, func(ctx context.Context) (*exec.Cmd, error) { return a.agentCommand(ctx, l, prompt) })
-	a.result.Denied = nil
-	for _, d := range said.denied {
-		a.result.Denied = append(a.result.Denied, d.String())
-	}
-	if err := a.noteLeftovers(func(now map[string]string) { a.Leftovers.end(now, true) }); err != nil {
+	said, failure := a.execute(ctx, "the agent", host, func(ctx context.Context) (*exec.Cmd, error) { return a.agentCommand(ctx, l, prompt) })
+	a.noteDenials(said)
+	if err := a.noteLeftovers(said.changed); err != nil {
 		return said, cmp.Or(failure, err)
 	}
 	after, err := a.look()
@@ -108,13 +116,20 @@ func (a *attempt) runAgent(ctx context.Context, l launch, prompt string) (transc
 	return said, nil
 }
 
-// checkDenials fails work whose check was denied. An agent that says that it is stuck has the better reason.
-func (a *attempt) checkDenials(said transcript, after engine.Detail) error {
+func (a *attempt) noteDenials(said transcript) {
+	a.result.Denied = nil
+	for _, d := range said.denied {
+		a.result.Denied = append(a.result.Denied, d.String())
+	}
+}
+
+// checkDenials fails work whose check was denied.
+func (a *attempt) checkDenials(said transcript) error {
 	checks := said.deniedChecks()
 	switch {
-	case len(checks) == 0 || after.Reason != "":
+	case len(checks) == 0:
 		return nil
-	case a.preset().limits == bySandbox:
+	case presets()[a.Output.Preset].limits == bySandbox:
 		return fmt.Errorf("the agent's sandbox denied %s, so its work may be unchecked; widen it after --, as with --add-dir DIR or -c sandbox_workspace_write.network_access=true", task.Few(checks))
 	}
 	return fmt.Errorf("the agent was denied %s, so its work may be unchecked; to allow a command, pass --allow COMMAND", task.Few(checks))
@@ -132,9 +147,9 @@ func (a *attempt) checkStatus(after engine.Detail) error {
 }
 
 // execute runs a command within the timeout, adding its output to the task's log, and then reads that output.
-func (a *attempt) execute(ctx context.Context, what string, read func(*transcript, []byte), prepare func(context.Context) (*exec.Cmd, error)) (transcript, error) {
+func (a *attempt) execute(ctx context.Context, what string, host preset, prepare func(context.Context) (*exec.Cmd, error)) (transcript, error) {
 	a.result.Log = a.folder.path(logFile)
-	log, err := os.OpenFile(a.result.Log, os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
+	log, err := os.OpenFile(a.result.Log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return transcript{}, err
 	}
@@ -142,10 +157,7 @@ func (a *attempt) execute(ctx context.Context, what string, read func(*transcrip
 	if _, err := fmt.Fprintf(log, "--- %s, started %s\n", what, time.Now().UTC().Format(time.RFC3339)); err != nil {
 		return transcript{}, err
 	}
-	start, err := log.Seek(0, io.SeekEnd)
-	if err != nil {
-		return transcript{}, err
-	}
+	start := a.logSize()
 	limited, cancel := context.WithTimeout(ctx, a.Timeout)
 	defer cancel()
 	cmd, err := prepare(limited)
@@ -154,7 +166,7 @@ func (a *attempt) execute(ctx context.Context, what string, read func(*transcrip
 	}
 	cmd.Stdout, cmd.Stderr = log, log
 	err = supervise(cmd, a.folder)
-	said := readTranscript(io.NewSectionReader(log, start, math.MaxInt64-start), read)
+	said := a.readLog(start, host)
 	switch {
 	case err == nil:
 		return said, nil
@@ -167,4 +179,22 @@ func (a *attempt) execute(ctx context.Context, what string, read func(*transcrip
 	}
 	// Only a reason's first line is committed, since a program may print anything.
 	return said, fmt.Errorf("%s failed: %w\n%s", what, err, said.cause())
+}
+
+func (a *attempt) logSize() int64 {
+	info, err := os.Stat(a.folder.path(logFile))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// readLog reads the task's log from an offset to its end. A log that has been deleted says nothing.
+func (a *attempt) readLog(offset int64, host preset) transcript {
+	log, err := os.Open(a.folder.path(logFile))
+	if err != nil {
+		return transcript{}
+	}
+	defer func() { _ = log.Close() }()
+	return readTranscript(io.NewSectionReader(log, offset, math.MaxInt64-offset), host)
 }

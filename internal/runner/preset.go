@@ -17,11 +17,13 @@ type preset struct {
 	program string
 	// start gives the host's arguments and environment, and writes any file that they name.
 	start func(ctx context.Context, l launch) (invocation, error)
-	// read takes note of one line of JSON that the host printed. It is nil if the format is not known.
-	read func(t *transcript, line []byte)
+	// readEvent takes note of one line of JSON that the host printed. It is nil if the format is not known.
+	readEvent func(t *transcript, line []byte)
+	// readText, if it is not nil, takes note of any other line.
+	readText func(t *transcript, line string)
 	// warmUp is the arguments of a command to run once before several of the host are started together.
 	warmUp []string
-	// limits says how the host is kept to what the work takes. It is zero for one that is not.
+	// limits says how the host restricts its agent. It is zero for a host that does not.
 	limits limits
 }
 
@@ -44,12 +46,12 @@ type invocation struct {
 
 func presets() map[string]preset {
 	return map[string]preset{
-		"claude": {program: "claude", start: startClaude, read: readClaude, limits: byCommand},
-		"codex":  {program: "codex", start: startCodex, read: readCodex, limits: bySandbox},
+		"claude": {program: "claude", start: startClaude, readEvent: readClaude, limits: byCommand},
+		"codex":  {program: "codex", start: startCodex, readEvent: readCodex, readText: readCodexLog, limits: bySandbox},
 		"cursor": {program: "agent", start: startCursor},
-		"gemini": {program: "gemini", start: startGemini, read: readGemini, limits: byCommand},
-		// Two of it that are the first on a machine both create its database, and one then fails.
-		"opencode": {program: "opencode", start: startOpenCode, read: readOpenCode, limits: byCommand, warmUp: []string{"session", "list"}},
+		"gemini": {program: "gemini", start: startGemini, readEvent: readGemini, limits: byCommand},
+		// If opencode's first two runs on a machine start together, both create its database, and one fails.
+		"opencode": {program: "opencode", start: startOpenCode, readEvent: readOpenCode, limits: byCommand, warmUp: []string{"session", "list"}},
 	}
 }
 

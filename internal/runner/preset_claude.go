@@ -30,22 +30,37 @@ func startClaude(_ context.Context, l launch) (invocation, error) {
 }
 
 func readClaude(t *transcript, line []byte) {
+	type input struct{ Command string }
 	var event struct {
-		Type    string
-		IsError bool `json:"is_error"`
+		Type, Subtype string
+		Message       struct {
+			Content []struct {
+				Type, ID, Name string
+				Input          input
+			}
+		}
+		CallID  string `json:"tool_use_id"`
+		IsError bool   `json:"is_error"`
 		Result  string
 		Denials []struct {
-			Tool  string                   `json:"tool_name"`
-			Input struct{ Command string } `json:"tool_input"`
+			Tool  string `json:"tool_name"`
+			Input input  `json:"tool_input"`
 		} `json:"permission_denials"`
 	}
 	_ = json.Unmarshal(line, &event) // what does not fit is of no use here
-	// The host reports each result of a tool as the user's message.
-	t.acted = t.acted || event.Type == "user"
-	if event.Type == "result" && event.IsError {
-		t.failure = event.Result
+	for _, block := range event.Message.Content {
+		if block.Type == "tool_use" {
+			t.acted, t.calls[block.ID] = true, denial{tool: block.Name, command: block.Input.Command}
+		}
+	}
+	// The last event lists every denial, but a host that is interrupted never prints it.
+	if call, known := t.calls[event.CallID]; known && event.Subtype == "permission_denied" {
+		t.deny(call.tool, call.command)
 	}
 	for _, denial := range event.Denials {
 		t.deny(denial.Tool, denial.Input.Command)
+	}
+	if event.Type == "result" && event.IsError {
+		t.failure = event.Result
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +19,13 @@ type transcript struct {
 	denied []denial
 	// failure is the error that the host reported, if it did.
 	failure string
-	// lastLines are the last of those that are no event of a host.
+	// lastLines are the last few lines that are not JSON events.
 	lastLines []string
 
-	// calls holds each call by its ID, for a host that reports a denial by ID alone.
+	// changed are the files that a sandboxed agent says it changed, as absolute paths or from the top of its checkout.
+	changed []string
+
+	// calls holds calls by their IDs, for a host that reports a call and its denial on separate lines.
 	calls map[string]denial
 }
 
@@ -34,17 +36,20 @@ func (d denial) String() string {
 	return engine.Truncate(engine.OneLine(cmp.Or(d.command, d.tool)), 120)
 }
 
-// readTranscript reads a program's output, in which its stdout and stderr are mixed. The reader of events may be nil.
-func readTranscript(output io.Reader, read func(*transcript, []byte)) transcript {
+// readTranscript reads a program's output, in which its stdout and stderr are mixed. The host is the zero value for any other program.
+func readTranscript(output io.Reader, host preset) transcript {
 	const kept = 3
 	t := transcript{calls: map[string]denial{}}
 	for lines := bufio.NewReader(output); ; {
 		line, err := lines.ReadBytes('\n')
 		switch line = bytes.TrimSpace(line); {
-		case read != nil && bytes.HasPrefix(line, []byte("{")) && json.Valid(line):
-			read(&t, line)
+		case host.readEvent != nil && bytes.HasPrefix(line, []byte("{")) && json.Valid(line):
+			host.readEvent(&t, line)
 		case len(line) > 0:
 			t.lastLines = append(t.lastLines[max(len(t.lastLines)-kept+1, 0):], engine.Truncate(engine.OneLine(string(line)), 300))
+			if host.readText != nil {
+				host.readText(&t, string(line))
+			}
 		}
 		if err != nil {
 			return t
@@ -73,13 +78,13 @@ func (t transcript) cause() string {
 	return cmp.Or(engine.Truncate(engine.OneLine(t.failure), 600), strings.Join(t.lastLines, " "))
 }
 
-// accountTrouble is how hosts and providers say that they will serve no task at all.
-const accountTrouble = `(?i)(status|error|code)\W{0,3}(401|402|403|429)\b|not logged in|log ?in again|/login|authenticat|unauthori[sz]ed|api[ _-]key|quota|usage limit|hit your limit|rate limit|credit balance`
+// accountTrouble matches how hosts and providers say that they will serve no task at all.
+var accountTrouble = lazyPattern(`(?i)(status|error|code)\W{0,3}(401|402|403|429)\b|not logged in|log ?in again|/login|authenticat|unauthori[sz]ed|api[ _-]key|quota|usage limit|hit your limit|rate limit|credit balance`)
 
-// hostIsAtFault reports whether a preset's failure says nothing about the task, and would befall the next one too.
+// hostIsAtFault reports whether a preset failed for a reason that has nothing to do with the task, so the next task would fail too.
 func (t transcript) hostIsAtFault(p preset) bool {
-	trouble := regexp.MustCompile(accountTrouble)
-	if p.read == nil {
+	trouble := accountTrouble()
+	if p.readEvent == nil {
 		return p.program != "" && trouble.MatchString(t.cause())
 	}
 	// Gemini CLI gives the status only among its last lines.

@@ -29,7 +29,7 @@ func waitingResult(t engine.Task) (Result, bool) {
 func (a *attempt) wait(t engine.Task) error {
 	waiting, _ := waitingResult(t)
 	a.result.Outcome, a.result.Reason, a.Submitted = waiting.Outcome, waiting.Reason, t.Status == task.Review
-	if err := errors.Join(a.save(), a.folder.writeJSON(recordFile, a.record)); err != nil {
+	if err := errors.Join(a.commitJob(), a.saveRecord()); err != nil {
 		return err
 	}
 	return errWaiting
