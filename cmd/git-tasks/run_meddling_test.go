@@ -79,6 +79,7 @@ func TestARunRespectsWhatAPersonDecidedSince(t *testing.T) {
 }
 
 func TestACancelledTaskStaysCancelled(t *testing.T) {
+	testrepo.Long(t)
 	o := plantForShell(t, "root", "a root", "b root")
 	o.notes.Write("a.sh", `git tasks status a cancelled --reason "Nobody needs this any longer"; exit`)
 	o.notes.Write("b.sh", `git tasks status b cancelled --reason "Nobody needs this any longer"; exit`)
@@ -95,6 +96,7 @@ func TestACancelledTaskStaysCancelled(t *testing.T) {
 const addsASubtask = `printf -- '---\nparent: a\n---\n# Part\n\nA spec.\n' > .tasks/part.md; git add .tasks; git commit -qm split; exit`
 
 func TestAFailedTaskDoesNotHoldBackItsNewSubtasks(t *testing.T) {
+	testrepo.Long(t)
 	o := plantForShell(t, "root", "a root")
 	o.notes.Write("a.sh", addsASubtask)
 	o.expect(t, "a:failed part:skipped root:skipped", "")
@@ -120,6 +122,7 @@ func TestARunSucceedsOnlyIfItsRootIsFinished(t *testing.T) {
 const leavesAMerge = `git switch -qc side; git commit -q --allow-empty -m side; git switch -q -; git merge -q --no-ff --no-commit side; exit 1`
 
 func TestAHalfDoneMergeIsLeftForAPerson(t *testing.T) {
+	testrepo.Long(t)
 	o := plantForShell(t, "root", "a root", "b root")
 	o.notes.Write("a.sh", leavesAMerge)
 	o.expect(t, "a:paused b:skipped root:skipped", "git merge --abort", "--on-failure", "continue")
@@ -133,6 +136,7 @@ func TestAHalfDoneMergeIsLeftForAPerson(t *testing.T) {
 }
 
 func TestAJobBranchThatAPersonHasCheckedOutIsLeftAlone(t *testing.T) {
+	testrepo.Long(t)
 	o := plantForShell(t, "root", "a root")
 	o.notes.Write("a.sh", `echo half > half.txt; exit 1`)
 	o.expect(t, "a:failed root:skipped", "", "--jobs", "1")
@@ -157,6 +161,7 @@ func TestAJobIsNotRunOnAnOutdatedSpec(t *testing.T) {
 }
 
 func TestARunSkipsWhatAnotherCloneHasClaimed(t *testing.T) {
+	testrepo.Long(t)
 	o := plantForShell(t, "root", "a root", "b root", "c root")
 	remote := o.notes.Path("remote.git")
 	o.Git("clone", "-q", "--bare", ".", remote)
@@ -207,5 +212,13 @@ func TestAnAgentInAJobIsNotSentToTheUsersRepository(t *testing.T) {
 	orchard{o.With("GIT_DIR=" + o.Path(".git")), o.notes}.expect(t, "root:completed", "", "--jobs", "1")
 	if status := o.Git("status", "--porcelain"); status != "A  staged.txt" {
 		t.Errorf("git status shows %q", status)
+	}
+}
+
+func TestAnInterruptKeepsAStatusThatAPersonHasSet(t *testing.T) {
+	o := plantForShell(t, "root")
+	o.notes.Write("root.sh", `user git tasks status root deferred --force; kill -INT $PPID; sleep 600`)
+	if o.expect(t, "root:interrupted", ""); o.Show("root").Status != "deferred" {
+		t.Errorf("the task is %s", o.Show("root").Status)
 	}
 }

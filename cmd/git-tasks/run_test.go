@@ -124,11 +124,12 @@ func TestFailurePolicies(t *testing.T) {
 	reasons := map[string]string{"crash": "exit status 3", "idle": "left the task in_progress", "hang": "did not end within", "unsound": "verification failed"}
 	for i, policy := range []string{"stop", "pause", "continue"} {
 		for j, misdeed := range []string{"crash", "idle", "hang", "unsound"} {
-			if testing.Short() && i != (j+1)%3 {
-				continue
-			}
 			jobs := fmt.Sprint((i + j) % 2)
 			t.Run(policy+"/"+misdeed+"/jobs="+jobs, func(t *testing.T) {
+				// Each policy is tried once with -short. A timeout has a test of its own.
+				if misdeed != map[string]string{"stop": "unsound", "pause": "crash", "continue": "idle"}[policy] {
+					testrepo.Long(t)
+				}
 				t.Parallel()
 				o := plant(t, "root", "bad root - "+misdeed, "after root bad", "free root")
 				flags := []string{"--on-failure", policy, "--jobs", jobs, "--traversal", "flatten"}
@@ -173,6 +174,9 @@ func TestAConflictPausesOnlyItsTask(t *testing.T) {
 	t.Parallel()
 	for _, policy := range []string{"stop", "pause", "continue"} {
 		t.Run(policy, func(t *testing.T) {
+			if policy != "stop" {
+				testrepo.Long(t)
+			}
 			t.Parallel()
 			o := plant(t, "root", "clash1 root - clash", "clash2 root - clash", "free root")
 			flags := []string{"--jobs", "2", "--traversal", "flatten", "--on-failure", policy}
@@ -198,6 +202,9 @@ func TestAStoppedRunResumes(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		for _, jobs := range []string{"0", "2"} {
 			t.Run(signal.String()+"/jobs="+jobs, func(t *testing.T) {
+				if (signal == syscall.SIGINT) != (jobs == "0") {
+					testrepo.Long(t)
+				}
 				t.Parallel()
 				o := plant(t, "root", "first root", "slow root first hang")
 				cmd := o.Command(testrepo.Binary(t), runArgs("--jobs", jobs)...)

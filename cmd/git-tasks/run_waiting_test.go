@@ -11,12 +11,14 @@ import (
 )
 
 // everyWay runs a test in place and in jobs, with the tasks in the branches and in a shared backlog.
-func everyWay(t *testing.T, review bool, tasks []string, test func(t *testing.T, o orchard, jobs string)) {
+// With -short it runs only the way that is named, so the tests take turns.
+func everyWay(t *testing.T, short string, review bool, tasks []string, test func(t *testing.T, o orchard, jobs string)) {
 	t.Parallel()
 	for _, shared := range []bool{false, true} {
 		for _, jobs := range []string{"--jobs=0", "--jobs=1"} {
-			t.Run(fmt.Sprintf("shared=%v/%s", shared, jobs), func(t *testing.T) {
-				if shared != (jobs == "--jobs=1") {
+			way := fmt.Sprintf("shared=%v/%s", shared, jobs)
+			t.Run(way, func(t *testing.T) {
+				if way != short {
 					testrepo.Long(t)
 				}
 				o := plantForShell(t, tasks...)
@@ -36,7 +38,7 @@ func everyWay(t *testing.T, review bool, tasks []string, test func(t *testing.T,
 const asks = `echo half > half.txt; git tasks ask $id "Which colour?"; exit`
 
 func TestAQuestionWaitsWhileOtherTasksRun(t *testing.T) {
-	everyWay(t, false, []string{"root", "a root", "after root a", "b root"}, func(t *testing.T, o orchard, jobs string) {
+	everyWay(t, "shared=false/--jobs=1", false, []string{"root", "a root", "after root a", "b root"}, func(t *testing.T, o orchard, jobs string) {
 		o.notes.Write("a.sh", asks)
 		o.expect(t, "a:waiting after:skipped b:completed root:skipped", "Which colour?", jobs)
 		if out := o.Run(testrepo.Binary(t), "run", "root", "--command", shellAgent, jobs); out.Code != 3 || !strings.Contains(out.Stdout+out.Stderr, "git tasks answer a") || o.runs("a") != 1 {
@@ -51,7 +53,7 @@ func TestAQuestionWaitsWhileOtherTasksRun(t *testing.T) {
 }
 
 func TestAnAnswerDuringARunIsActedOn(t *testing.T) {
-	everyWay(t, false, []string{"root", "a root", "b root"}, func(t *testing.T, o orchard, jobs string) {
+	everyWay(t, "shared=false/--jobs=0", false, []string{"root", "a root", "b root"}, func(t *testing.T, o orchard, jobs string) {
 		o.notes.Write("a.sh", `git tasks ask a "Which colour?"; exit`)
 		// One answer comes while another task runs, and one before its agent has exited.
 		o.notes.Write("b.sh", `git tasks ask b "Which size?"; user git tasks answer a Green; user git tasks answer b Large; exit`)
@@ -60,7 +62,7 @@ func TestAnAnswerDuringARunIsActedOn(t *testing.T) {
 }
 
 func TestWorkInReviewWaitsForItsVerdict(t *testing.T) {
-	everyWay(t, true, []string{"root", "a root", "b root"}, func(t *testing.T, o orchard, jobs string) {
+	everyWay(t, "shared=true/--jobs=1", true, []string{"root", "a root", "b root"}, func(t *testing.T, o orchard, jobs string) {
 		flags := []string{jobs, "--traversal", "flatten"}
 		o.expect(t, "a:review b:review", "", flags...)
 		if merged := o.Git("ls-files", "a.txt") != ""; merged != (jobs == "--jobs=0") {
@@ -81,7 +83,7 @@ func TestWorkInReviewWaitsForItsVerdict(t *testing.T) {
 }
 
 func TestTheRunnerChecksWorkBeforeItsReview(t *testing.T) {
-	everyWay(t, true, []string{"root"}, func(t *testing.T, o orchard, jobs string) {
+	everyWay(t, "shared=true/--jobs=0", true, []string{"root"}, func(t *testing.T, o orchard, jobs string) {
 		o.expect(t, "root:failed", "verification failed", jobs, "--verify", "false")
 		// Nor does the runner complete what an agent could not.
 		o.expect(t, "root:review", "", jobs, "--manage-status", "--command", "true")

@@ -11,7 +11,7 @@ import (
 
 // Command is the Origin of a shell command, or of a host's hook.
 type Command struct {
-	under     []sighting
+	under     []runningHost
 	ancestors func() []int32
 
 	// worktree is the first one that the command acts in. Following a claim to another does not move the agent.
@@ -19,8 +19,8 @@ type Command struct {
 	first    sync.Once
 }
 
-// sighting is a host that a command runs under, with what is known of which one it is.
-type sighting struct {
+// runningHost is a host that a command runs under, with its process or thread where that is known.
+type runningHost struct {
 	host
 	process  int32
 	threadID string
@@ -31,7 +31,7 @@ func Shell(getenv func(string) string, atTerminal bool) *Command {
 	c := &Command{ancestors: sync.OnceValue(proc.Ancestors)}
 	for _, h := range hosts {
 		if getenv(h.mark) != "" && (!h.headless || !atTerminal) {
-			c.under = append(c.under, sight(h, getenv))
+			c.under = append(c.under, identify(h, getenv))
 		}
 	}
 	return c
@@ -45,12 +45,12 @@ func Hook(hostID, session string, getenv func(string) string) *Command {
 		if h.id != hostID {
 			continue
 		}
-		seen := sight(h, getenv)
+		seen := identify(h, getenv)
 		if h.thread != "" {
 			seen.threadID = cmp.Or(session, seen.threadID)
 		}
-		// A hook can run before its own server has started, and must not then pass for another's.
-		if above := fromHost(c.ancestors()); h.direct && len(above) > 0 {
+		// A hook can run before its own server has started, and must not then be matched to another conversation's server.
+		if above := skipShells(c.ancestors()); h.direct && len(above) > 0 {
 			seen.process = above[0]
 		}
 		c.under = append(c.under, seen)
@@ -58,8 +58,8 @@ func Hook(hostID, session string, getenv func(string) string) *Command {
 	return c
 }
 
-func sight(h host, getenv func(string) string) sighting {
-	seen := sighting{host: h}
+func identify(h host, getenv func(string) string) runningHost {
+	seen := runningHost{host: h}
 	if h.thread != "" {
 		seen.threadID = getenv(h.thread)
 	}
@@ -80,7 +80,7 @@ func (c *Command) Resolve(at Place, name string) Party {
 		return Party{}
 	}
 	c.first.Do(func() { c.worktree = at.Worktree })
-	party := Party{Name: name, dir: folder(at), working: c.worktree, unsure: map[string]bool{}}
+	party := Party{Name: name, dir: folder(at), working: c.worktree, maybeOwn: map[string]bool{}}
 	own, possible := c.candidates(liveRecords(party.dir), name)
 	if len(own) == 1 {
 		party.Name, party.ID = own[0].Name, own[0].ID
@@ -93,7 +93,7 @@ func (c *Command) Resolve(at Place, name string) Party {
 		possible = own
 	}
 	for _, r := range possible {
-		party.unsure[r.ID] = true
+		party.maybeOwn[r.ID] = true
 	}
 	if name == "" {
 		party.Name = c.under[0].client
@@ -104,22 +104,22 @@ func (c *Command) Resolve(at Place, name string) Party {
 	return party
 }
 
-// candidates gives the conversations that are nearest to the command, and those of which nothing can be told.
+// candidates gives the conversations whose host is nearest above the command, and those that cannot be ruled out.
 func (c *Command) candidates(records []record, name string) (own, possible []record) {
 	nearest := 0
 	for _, r := range records {
-		i := slices.IndexFunc(c.under, func(s sighting) bool { return s.started(r) })
+		i := slices.IndexFunc(c.under, func(s runningHost) bool { return s.started(r) })
 		if name != "" && r.Name != name || name == "" && i < 0 {
 			continue
 		}
-		var seen sighting
+		var seen runningHost
 		if i >= 0 {
 			seen = c.under[i]
 		}
-		switch distance, kin := c.distance(seen, r); {
-		case kin == unknown:
+		switch distance, match := c.distance(seen, r); {
+		case match == unknown:
 			possible = append(possible, r)
-		case kin == stranger:
+		case match == otherHost:
 		case len(own) == 0 || distance < nearest:
 			own, nearest = []record{r}, distance
 		case distance == nearest:
@@ -129,36 +129,37 @@ func (c *Command) candidates(records []record, name string) (own, possible []rec
 	return own, possible
 }
 
-type kinship int
+// hostMatch says whether a command and a server belong to the same running host.
+type hostMatch int
 
 const (
-	unknown kinship = iota
-	related
-	stranger
+	unknown hostMatch = iota
+	sameHost
+	otherHost
 )
 
-// distance says whether a server's host is the command's. When one agent has
-// started another, both hosts are, and the nearer one has the lesser distance.
-func (c *Command) distance(seen sighting, r record) (int, kinship) {
+// distance says whether the command runs under the host that started a server. When one agent has
+// started another, it runs under both hosts, and the nearer one has the smaller distance.
+func (c *Command) distance(seen runningHost, r record) (int, hostMatch) {
 	if seen.threadID != "" && len(r.Threads) > 0 {
 		if slices.Contains(r.Threads, seen.threadID) {
-			return -1, related
+			return -1, sameHost
 		}
-		return 0, stranger
+		return 0, otherHost
 	}
 	if len(r.Ancestors) == 0 { // as in a container
 		return 0, unknown
 	}
 	if seen.process == 0 {
 		if up := slices.Index(c.ancestors(), r.Ancestors[0]); up >= 0 {
-			return up, related
+			return up, sameHost
 		}
 		return 0, unknown
 	}
 	down := slices.Index(r.Ancestors, seen.process)
 	if down < 0 {
-		return 0, stranger
+		return 0, otherHost
 	}
 	// A sandbox hides the command's ancestors, and then only the server's count.
-	return max(0, slices.Index(c.ancestors(), seen.process)) + down, related
+	return max(0, slices.Index(c.ancestors(), seen.process)) + down, sameHost
 }

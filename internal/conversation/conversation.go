@@ -39,15 +39,15 @@ type Party struct {
 	// Left is the worktree in which that conversation began, if it is now in another.
 	Left string
 
-	dir     string          // of the records
-	unsure  map[string]bool // the conversations that may be the caller's own
-	working string          // the worktree in which the caller runs
+	dir      string          // of the records
+	maybeOwn map[string]bool // the conversations that may be the caller's own
+	working  string          // the worktree in which the caller runs
 }
 
-// ActsFor reports whether the caller may treat as its own what a conversation
-// under its name holds in a worktree. What has ended is there to be taken over.
+// ActsFor reports whether the caller may use a claim that a conversation of the
+// same name holds in a worktree. It may take over the claims of one that has ended.
 func (p Party) ActsFor(id, worktree string) bool {
-	return p.dir == "" || id == "" || id == p.ID || p.unsure[id] && worktree == p.working || !live(p.dir, id)
+	return p.dir == "" || id == "" || id == p.ID || p.maybeOwn[id] && worktree == p.working || !live(p.dir, id)
 }
 
 // record is what a server says of itself. It is written once the lock is held.
@@ -99,7 +99,7 @@ func liveRecords(dir string) []record {
 	return records
 }
 
-// remove leaves what it cannot delete, which counts for nothing without its lock.
+// remove ignores errors, because a record whose lock is free is ignored too.
 func remove(dir, id string) {
 	_ = os.Remove(filepath.Join(dir, id+recordSuffix))
 	_ = os.Remove(filepath.Join(dir, id+lockSuffix))

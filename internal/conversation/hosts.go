@@ -7,7 +7,7 @@ import (
 	"gittasks/internal/proc"
 )
 
-// host is how an agent's host shows itself.
+// host says how to recognise an agent host.
 type host struct {
 	id string // as setup knows it
 	// client is the name that its MCP client gives, and prefix how every variant of that begins, in lower case.
@@ -44,10 +44,11 @@ func Marks() []string {
 	return marks
 }
 
+// started reports whether a server's client is this kind of host.
 func (h host) started(r record) bool { return strings.HasPrefix(strings.ToLower(r.Client), h.prefix) }
 
-// fromHost drops the programs that only pass a command on, so that a line of ancestors begins with the host.
-func fromHost(ancestors []int32) []int32 {
+// skipShells drops the programs that only pass a command on, so that a line of ancestors begins with the host.
+func skipShells(ancestors []int32) []int32 {
 	relays := []string{"git", "sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh"}
 	for len(ancestors) > 0 && slices.Contains(relays, proc.Name(ancestors[0])) {
 		ancestors = ancestors[1:]

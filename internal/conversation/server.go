@@ -31,7 +31,7 @@ type membership struct {
 
 // NewServer begins a conversation, which must be closed.
 func NewServer() *Server {
-	return &Server{id: rand.Text(), ancestors: fromHost(proc.Ancestors()), joined: map[string]*membership{}}
+	return &Server{id: rand.Text(), ancestors: skipShells(proc.Ancestors()), joined: map[string]*membership{}}
 }
 
 // Close ends the conversation.

@@ -26,7 +26,7 @@ import (
 // Status is how a check came out.
 type Status string
 
-// The statuses. Work goes on despite a warning, and not despite a fault.
+// The statuses. A fault keeps an agent from working, and a warning does not.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -150,7 +150,8 @@ func checkHooks(s *engine.Session) []Finding {
 	}
 }
 
-// sumUp reports the first of the hooks that does not fire. One that was never installed is a choice, and one that is installed to no effect a fault.
+// sumUp reports the first of the hooks that does not fire. A missing hook is a warning, since the user
+// may not want it. One that is installed and does not run is a fault.
 func sumUp(check string, states []hooks.State) Finding {
 	var active, absent []string
 	for _, state := range states {

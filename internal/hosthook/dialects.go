@@ -9,9 +9,9 @@ import (
 type wrapper func(event, text string) string
 
 // dialect is how a host takes context for its agent, and how it is told that the agent should not stop yet.
-type dialect struct{ context, carryOn wrapper }
+type dialect struct{ context, keepGoing wrapper }
 
-// reply has the members of every host's. Some refuse one that is not their own.
+// reply has the fields of every host's reply. Empty ones are left out, because some hosts refuse a field that they do not know.
 type reply struct {
 	verdict
 	Specific *specific `json:"hookSpecificOutput,omitempty"`
@@ -46,7 +46,7 @@ func dialectOf(host string) (_ dialect, known bool) {
 		context: func(event, text string) string {
 			return reply{Specific: &specific{Event: cmp.Or(event, "SessionStart"), Context: text}}.String()
 		},
-		carryOn: func(_, text string) string { return reply{verdict: verdict{"block", text}}.String() },
+		keepGoing: func(_, text string) string { return reply{verdict: verdict{"block", text}}.String() },
 	}
 	switch host {
 	case "claude", "codex", "gemini", "windsurf":
@@ -54,7 +54,7 @@ func dialectOf(host string) (_ dialect, known bool) {
 	case "opencode": // to our own plugin
 		return dialect{plain, plain}, true
 	case "kiro":
-		return dialect{plain, usual.carryOn}, true
+		return dialect{plain, usual.keepGoing}, true
 	case "vscode":
 		return dialect{usual.context, func(_, text string) string {
 			return reply{Specific: &specific{Event: "Stop", verdict: verdict{"block", text}}}.String()

@@ -44,17 +44,17 @@ type input struct {
 }
 
 // Both limits are well within the time that setup has a host wait.
-const inputPatience, patience = time.Second, 7 * time.Second
+const inputTimeout, hookTimeout = time.Second, 7 * time.Second
 
 // Run gives what the hook prints, which is "" when there is nothing to say. It ignores
 // a host or an event that it does not know, since a teammate's newer release may have added it.
 func Run(ctx context.Context, e engine.Engine, call Call) (string, error) {
-	speaks, known := dialectOf(call.Host)
+	format, known := dialectOf(call.Host)
 	// Cursor, VS Code and Windsurf also run Claude Code's hooks, and have their own from setup.
 	if !known || call.Host == "claude" && call.Getenv("CLAUDE_CODE_ENTRYPOINT") == "" {
 		return "", nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
 	defer cancel()
 	in := read(call.Input)
 	if filepath.IsAbs(in.Folder) { // The agent may have moved to another worktree.
@@ -68,7 +68,7 @@ func Run(ctx context.Context, e engine.Engine, call Call) (string, error) {
 
 	var text string
 	var err error
-	wrap := speaks.context
+	wrap := format.context
 	switch call.Event {
 	case setup.EventStart:
 		text, err = primer(ctx, e, call)
@@ -77,7 +77,7 @@ func Run(ctx context.Context, e engine.Engine, call Call) (string, error) {
 	case setup.EventStep:
 		text, err = afterStep(ctx, e, call, in)
 	case setup.EventStop:
-		if wrap = speaks.carryOn; in.CursorStatus == "" || in.CursorStatus == "completed" {
+		if wrap = format.keepGoing; in.CursorStatus == "" || in.CursorStatus == "completed" {
 			text, err = reminder(ctx, e)
 		}
 	}
@@ -90,7 +90,7 @@ func Run(ctx context.Context, e engine.Engine, call Call) (string, error) {
 	return wrap(in.Event, text), nil
 }
 
-// read does without what it cannot decode, and does not wait long for a host that sends nothing.
+// read ignores what it cannot decode, and does not wait long for a host that sends nothing.
 func read(r io.Reader) input {
 	decoded := make(chan input, 1)
 	go func() {
@@ -101,7 +101,7 @@ func read(r io.Reader) input {
 	select {
 	case in := <-decoded:
 		return in
-	case <-time.After(inputPatience):
+	case <-time.After(inputTimeout):
 		return input{}
 	}
 }

@@ -100,8 +100,8 @@ func TestARealHostIsPrimedRemindedAndMirrored(t *testing.T) {
 }
 
 func TestARealHostIsPrimedAgainAfterCompaction(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
-		testrepo.Long(t)
 		h.Setup()
 		id := h.Repo.Add("Greet the world", "--spec", testengine.Spec)
 		var requests atomic.Int32
@@ -162,8 +162,8 @@ func TestGeminiPassesOnTheAgentsName(t *testing.T) {
 }
 
 func TestARealHostWorksOnWithoutTheProgram(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
-		testrepo.Long(t)
 		h.Setup()
 		path := strings.Join(slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 			_, err := os.Stat(filepath.Join(dir, "git-tasks"))

@@ -125,7 +125,8 @@ func (r *run) agentCommand(ctx context.Context, l launch, prompt string) (*exec.
 		const variable = `"$GIT_TASKS_PROMPT"`
 		cmd = proc.Shell(ctx, strings.NewReplacer(`"`+promptMark+`"`, variable, `'`+promptMark+`'`, variable, promptMark, variable).Replace(r.Command))
 	}
-	if r.place(cmd, l, host); !asArgument {
+	r.setEnvironment(cmd, l, host)
+	if !asArgument {
 		cmd.Stdin = strings.NewReader(prompt)
 	} else if r.Command != "" {
 		cmd.Env = append(cmd.Env, "GIT_TASKS_PROMPT="+prompt)
@@ -133,8 +134,8 @@ func (r *run) agentCommand(ctx context.Context, l launch, prompt string) (*exec.
 	return cmd, nil
 }
 
-// place sets a command's folder and environment.
-func (r *run) place(cmd *exec.Cmd, l launch, host invocation) {
+// setEnvironment sets a command's folder and environment.
+func (r *run) setEnvironment(cmd *exec.Cmd, l launch, host invocation) {
 	path := []string{os.Getenv("PATH"), filepath.Dir(r.executable)}
 	if host.pathFirst != "" {
 		path = slices.Insert(path, 0, host.pathFirst)

@@ -24,16 +24,16 @@ type attempt struct {
 	id     string
 	folder folder
 	record
-	// there acts where the agent works.
+	// there is the engine for the checkout in which the agent works.
 	there engine.Engine
-	// steady outlives an interrupt, for what must still be recorded after one.
-	steady context.Context
-	result Result
+	// noCancel is not cancelled by an interrupt, so that the outcome can still be recorded.
+	noCancel context.Context
+	result   Result
 }
 
 func (r *run) attempt(ctx context.Context, id string) Result {
 	began := time.Now()
-	a := &attempt{run: r, id: id, folder: r.folder(id), steady: context.WithoutCancel(ctx), result: Result{ID: id, Outcome: Completed}}
+	a := &attempt{run: r, id: id, folder: r.folder(id), noCancel: context.WithoutCancel(ctx), result: Result{ID: id, Outcome: Completed}}
 	unlock, err := a.folder.lock(attemptLock, id)
 	if fault.Is(err, fault.Claimed) {
 		return Result{ID: id, Outcome: Skipped, Reason: err.Error()}
@@ -43,13 +43,13 @@ func (r *run) attempt(ctx context.Context, id string) Result {
 		err = a.stages(ctx)
 	}
 	if err != nil && !errors.Is(err, errWaiting) {
-		// The runner's own trouble is no verdict on the task.
+		// An error of the runner's own pauses the step, and does not fail the task.
 		if a.result.Reason = strings.TrimPrefix(a.result.Reason+"; "+explain(err), "; "); a.result.Outcome != Interrupted && a.result.Outcome != Stopped {
 			a.result.Outcome = Paused
 		}
 	}
 	if a.Job != nil {
-		if kept, _ := BranchExists(a.steady, a.Engine, a.Job.Branch); kept {
+		if kept, _ := branchExists(a.noCancel, a.Engine, a.Job.Branch); kept {
 			a.result.Branch = a.Job.Branch
 		}
 		if a.hasWorktree() {
@@ -69,7 +69,7 @@ func (a *attempt) stages(ctx context.Context) error {
 	if err := endStrays(a.folder); err != nil {
 		return err
 	}
-	onBase, err := StatusOf(a.steady, a.Engine, a.id)
+	onBase, err := statusOnBase(a.noCancel, a.Engine, a.id)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (a *attempt) stages(ctx context.Context) error {
 	}
 	a.result.Title = onBase.Title
 	status := onBase.Status
-	// All that a finished task can still need is the verification of work done in place.
+	// A finished task needs nothing more, unless it was done in place and has yet to be verified.
 	if status.Finished() && (status == task.Cancelled || earlier == nil || earlier.Job != nil || earlier.Left != "" || earlier.Submitted) {
 		if a.result.Outcome = Settled; earlier == nil {
 			return nil
@@ -88,7 +88,7 @@ func (a *attempt) stages(ctx context.Context) error {
 		if err := a.commitJob(); err != nil {
 			return err
 		}
-		return a.clearAway()
+		return a.finish()
 	}
 	if err := a.choosePlace(earlier, status); err != nil {
 		return err
@@ -110,14 +110,14 @@ func (a *attempt) stages(ctx context.Context) error {
 		return a.failed(failure)
 	}
 	if a.Job != nil {
-		if err := MergeJob(a.steady, a.Engine, *a.Job); fault.Is(err, fault.Conflict) {
+		if err := mergeJob(a.noCancel, a.Engine, *a.Job); fault.Is(err, fault.Conflict) {
 			a.result.Outcome, a.result.Reason = Conflicted, fmt.Sprintf("%v; merge %s yourself, or resolve it in its worktree", err, a.Job.Branch)
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	return a.clearAway()
+	return a.finish()
 }
 
 // choosePlace records the attempt, and keeps the job of an earlier one.
@@ -132,8 +132,8 @@ func (a *attempt) choosePlace(earlier *record, onBase task.Status) error {
 	case earlier != nil && earlier.Job != nil:
 		a.Job = earlier.Job
 	case a.Jobs > 0 && onBase != task.Completed:
-		job := Job{Task: a.id, Branch: JobBranch(a.id), Worktree: filepath.Join(a.Worktrees, claims.RefPart(a.id))}
-		if taken, err := BranchExists(a.steady, a.Engine, job.Branch); err != nil || taken {
+		job := Job{Task: a.id, Branch: jobBranch(a.id), Worktree: filepath.Join(a.Worktrees, claims.RefPart(a.id))}
+		if taken, err := branchExists(a.noCancel, a.Engine, job.Branch); err != nil || taken {
 			return cmp.Or(err, fmt.Errorf("the branch %s exists, and is not the runner's own", job.Branch))
 		}
 		a.Job = &job
@@ -155,28 +155,28 @@ func (a *attempt) branch() string {
 	return a.base.Branch
 }
 
-// look reads the task where the agent works. Agents and people can leave that
-// checkout on another branch or in a merge, and it then says nothing of this one.
-func (a *attempt) look() (engine.Detail, error) {
-	if err := CheckIdleOn(a.steady, a.there, a.branch()); err != nil {
+// readTask reads the task where the agent works. Agents and people can leave that
+// checkout on another branch or in a merge. That is an error, since the task there may be another version.
+func (a *attempt) readTask() (engine.Detail, error) {
+	if err := checkIdleOn(a.noCancel, a.there, a.branch()); err != nil {
 		return engine.Detail{}, err
 	}
-	found, err := tasks.Show(a.steady, a.there, tasks.ShowRequest{Ref: a.id})
+	found, err := tasks.Show(a.noCancel, a.there, tasks.ShowRequest{Ref: a.id})
 	return found.Data, err
 }
 
-// open readies the place where the agent works, taking back the status that an
-// earlier attempt left. It reports whether the agent has handed the task in there already.
+// open prepares the checkout in which the agent works, and resets any status that an
+// earlier attempt left. It reports whether the agent has already completed the task, or sent it to review.
 func (a *attempt) open(onBase task.Status, earlier *record) (done bool, err error) {
 	if a.Job != nil {
 		if onBase != task.Pending && !a.shared { // A shared backlog has one status, which is taken back below.
-			err = Abandon(a.steady, a.Engine, a.id, task.Pending, "")
+			err = setStatusAndRelease(a.noCancel, a.Engine, a.id, task.Pending, "")
 		}
-		if err = cmp.Or(err, OpenJob(a.steady, a.Engine, *a.Job)); err != nil {
+		if err = cmp.Or(err, openJob(a.noCancel, a.Engine, *a.Job)); err != nil {
 			return false, err
 		}
 	}
-	found, err := a.look()
+	found, err := a.readTask()
 	switch {
 	case err != nil:
 		return false, err
@@ -189,7 +189,7 @@ func (a *attempt) open(onBase task.Status, earlier *record) (done bool, err erro
 	if err := a.saveRecord(); err != nil || found.Status == task.Pending {
 		return false, err
 	}
-	return false, Abandon(a.steady, a.there, a.id, task.Pending, "")
+	return false, setStatusAndRelease(a.noCancel, a.there, a.id, task.Pending, "")
 }
 
 func (a *attempt) hasWorktree() bool {
@@ -204,5 +204,5 @@ func (a *attempt) commitJob() error {
 	if a.Job == nil || !a.hasWorktree() {
 		return nil
 	}
-	return SaveJob(a.steady, a.Engine, *a.Job, a.codeSubject())
+	return saveJob(a.noCancel, a.Engine, *a.Job, a.codeSubject())
 }

@@ -11,7 +11,7 @@ import (
 // failed applies the failure policy. A job's branch is kept either way.
 func (a *attempt) failed(cause error) error {
 	a.result.Outcome, a.result.Reason, a.Submitted = Failed, cause.Error(), false
-	found, err := a.look()
+	found, err := a.readTask()
 	switch claim := found.Claim; {
 	case err != nil:
 		if err.Error() == cause.Error() {
@@ -20,11 +20,11 @@ func (a *attempt) failed(cause error) error {
 		return err
 	case a.heldElsewhere(claim):
 		a.result.Outcome, a.result.Reason = Skipped, "it is "+claim.Summary()
-		err = a.shelve()
+		err = a.removeWorktree()
 	case a.OnFailure == Pause:
 		// A task that did not pass must not stay completed, or others would build on it.
 		if a.result.Outcome = Paused; found.Status == task.Completed {
-			err = Abandon(a.steady, a.there, a.id, task.Review, a.result.Reason)
+			err = setStatusAndRelease(a.noCancel, a.there, a.id, task.Review, a.result.Reason)
 		}
 	default:
 		err = a.markFailed(found)
@@ -32,7 +32,7 @@ func (a *attempt) failed(cause error) error {
 	if err != nil {
 		return err
 	}
-	onBase, err := tasks.Show(a.steady, a.Engine, tasks.ShowRequest{Ref: a.id})
+	onBase, err := tasks.Show(a.noCancel, a.Engine, tasks.ShowRequest{Ref: a.id})
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (a *attempt) heldElsewhere(claim *engine.Claim) bool {
 	return claim != nil && !claim.Expired && (claim.Remote || claim.Branch != a.branch())
 }
 
-// markFailed tells the base of the failure. It never reopens a cancelled task,
+// markFailed records the failure on the run's own branch. It never reopens a cancelled task,
 // nor one that a person has finished there while its job ran.
 func (a *attempt) markFailed(found engine.Detail) error {
 	status, reason := task.Failed, a.result.Reason
@@ -56,48 +56,48 @@ func (a *attempt) markFailed(found engine.Detail) error {
 		if status == task.Cancelled {
 			return nil
 		}
-		return Abandon(a.steady, a.there, a.id, status, reason)
+		return setStatusAndRelease(a.noCancel, a.there, a.id, status, reason)
 	}
-	if err := Abandon(a.steady, a.there, a.id, task.Pending, ""); err != nil {
+	if err := setStatusAndRelease(a.noCancel, a.there, a.id, task.Pending, ""); err != nil {
 		return err
 	}
-	if err := a.shelve(); err != nil {
+	if err := a.removeWorktree(); err != nil {
 		return err
 	}
-	if onBase, err := tasks.Show(a.steady, a.Engine, tasks.ShowRequest{Ref: a.id}); err != nil || !Workable(onBase.Data.Status) {
+	if onBase, err := tasks.Show(a.noCancel, a.Engine, tasks.ShowRequest{Ref: a.id}); err != nil || !workable(onBase.Data.Status) {
 		return err
 	}
-	return Abandon(a.steady, a.Engine, a.id, status, reason)
+	return setStatusAndRelease(a.noCancel, a.Engine, a.id, status, reason)
 }
 
-// shelve removes a job's worktree, once all that it holds is on the job's branch.
-func (a *attempt) shelve() error {
+// removeWorktree removes a job's worktree, once all that it holds is on the job's branch.
+func (a *attempt) removeWorktree() error {
 	if err := a.commitJob(); err != nil || a.Job == nil {
 		return err
 	}
-	_, err := CloseJob(a.steady, a.Engine, *a.Job)
+	_, err := closeJob(a.noCancel, a.Engine, *a.Job)
 	return err
 }
 
 // release ends an attempt that says nothing about the task. It makes the task
-// pending, unless that is finished, waits for a person, or is another's.
+// pending again if it is still being worked on here. Any other status is somebody's decision, and stays.
 func (a *attempt) release(outcome Outcome) error {
 	a.result.Outcome = outcome
-	found, err := a.look()
-	if _, waits := waitingResult(found.Task); err != nil || waits || found.Status.Finished() || a.heldElsewhere(found.Claim) {
+	found, err := a.readTask()
+	if err != nil || !workable(found.Status) || a.heldElsewhere(found.Claim) {
 		return err
 	}
-	if err := Abandon(a.steady, a.there, a.id, task.Pending, ""); err != nil || outcome != Stopped {
+	if err := setStatusAndRelease(a.noCancel, a.there, a.id, task.Pending, ""); err != nil || outcome != Stopped {
 		return err
 	}
-	return a.shelve()
+	return a.removeWorktree()
 }
 
-// clearAway ends the attempt at a finished task. A branch that must be kept
-// keeps the record too, by which it is known for the runner's own.
-func (a *attempt) clearAway() error {
+// finish ends the attempt at a finished task. If its branch must be kept,
+// so is the record, which shows a later run that the runner made that branch.
+func (a *attempt) finish() error {
 	if a.Job != nil {
-		if gone, err := CloseJob(a.steady, a.Engine, *a.Job); err != nil || !gone {
+		if gone, err := closeJob(a.noCancel, a.Engine, *a.Job); err != nil || !gone {
 			return err
 		}
 	}

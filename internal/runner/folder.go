@@ -54,7 +54,7 @@ func (f folder) lock(name, id string) (unlock func(), err error) {
 }
 
 // record is an attempt that has begun and not yet succeeded. It is written
-// before anything else is done, so a later run knows what is its own to resume.
+// before anything else is done, so that a later run knows what it may resume.
 type record struct {
 	Version int    `json:"version"`
 	Base    string `json:"base"`
@@ -93,7 +93,8 @@ func (f folder) record() (*record, error) {
 	return &r, nil
 }
 
-// retries reports whether a status is a failure, what the attempt left, or work that is yet to be checked.
+// retries reports whether a run should take up a task with this status again. It should if the task failed,
+// is as the attempt left it, or has yet to be checked.
 func (r *record) retries(status task.Status) bool {
 	return r != nil && !status.Finished() && (status == task.Failed || status == r.Left || r.unchecked(status))
 }
@@ -103,8 +104,8 @@ func (r *record) unchecked(status task.Status) bool {
 	return r != nil && status == task.Review && r.Left == "" && !r.Submitted
 }
 
-// took reports whether a claim is the attempt's agent's.
-func (r *record) took(claim *engine.Claim) bool {
+// ownsClaim reports whether a claim is the attempt's agent's.
+func (r *record) ownsClaim(claim *engine.Claim) bool {
 	switch {
 	case r == nil || claim.Remote:
 		return false

@@ -113,6 +113,7 @@ func TestAHostWorksInPlace(t *testing.T) {
 }
 
 func TestAHostWorksInJobs(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
 		p := newProject(t, h)
 		root := p.add("Write files")
@@ -129,6 +130,7 @@ func TestAHostWorksInJobs(t *testing.T) {
 }
 
 func TestAHostAsksAndIsRejectedInARun(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
 		h.Repo.Write(".tasks/config.yml", h.Repo.Read(".tasks/config.yml")+"\nreview: agents\n")
 		p := newProject(t, h)
@@ -157,6 +159,7 @@ func TestAHostAsksAndIsRejectedInARun(t *testing.T) {
 
 // In one conversation, with no runner, as when a person has started the host.
 func TestAHostAsksAndIsRejectedInAConversation(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
 		h.Repo.Write(".tasks/config.yml", h.Repo.Read(".tasks/config.yml")+"\nreview: agents\n")
 		p := newProject(t, h)
@@ -193,6 +196,7 @@ func TestAHostAsksAndIsRejectedInAConversation(t *testing.T) {
 }
 
 func TestAHostSaysThatItIsStuck(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
 		p := newProject(t, h)
 		id := p.add("Write a file")
@@ -313,6 +317,7 @@ func TestAHostRunsGoTests(t *testing.T) {
 }
 
 func TestALoggedOutHostFailsNoTask(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
 		p := newProject(t, h)
 		root := p.add("Write files")
@@ -343,6 +348,7 @@ func TestALoggedOutHostFailsNoTask(t *testing.T) {
 
 // A timeout ends the agent as an interrupt does, which a test can send at the right moment.
 func TestStoppingAHostEndsItsCommands(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
 		p := newProject(t, h)
 		testrepo.Program(t, "flock")

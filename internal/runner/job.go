@@ -20,11 +20,11 @@ type Job struct {
 	Worktree string `json:"worktree"`
 }
 
-// JobBranch names the branch of a task's job.
-func JobBranch(id string) string { return "git-tasks-run/" + claims.RefPart(id) }
+// jobBranch names the branch of a task's job.
+func jobBranch(id string) string { return "git-tasks-run/" + claims.RefPart(id) }
 
-// BranchExists reports whether there is a local branch of a name.
-func BranchExists(ctx context.Context, e engine.Engine, name string) (bool, error) {
+// branchExists reports whether there is a local branch of a name.
+func branchExists(ctx context.Context, e engine.Engine, name string) (bool, error) {
 	reply, err := engine.WithSession(ctx, e, func(s *engine.Session) (bool, error) {
 		_, found, err := s.Repo.Branch(ctx, name)
 		return found, err
@@ -32,9 +32,9 @@ func BranchExists(ctx context.Context, e engine.Engine, name string) (bool, erro
 	return reply.Data, err
 }
 
-// OpenJob makes a job's branch and worktree. A job that exists already is
+// openJob makes a job's branch and worktree. A job that exists already is
 // brought up to date, as far as that goes without a conflict.
-func OpenJob(ctx context.Context, e engine.Engine, job Job) error {
+func openJob(ctx context.Context, e engine.Engine, job Job) error {
 	return withJob(ctx, e, job, func(s *engine.Scope, _ gitstore.Place) error {
 		if err := checkCommitted(s, job.Task); err != nil {
 			return err
@@ -65,8 +65,8 @@ func checkCommitted(s *engine.Scope, id string) error {
 	return err
 }
 
-// SaveJob commits whatever the agent left uncommitted in a job's worktree.
-func SaveJob(ctx context.Context, e engine.Engine, job Job, message string) error {
+// saveJob commits whatever the agent left uncommitted in a job's worktree.
+func saveJob(ctx context.Context, e engine.Engine, job Job, message string) error {
 	e.Dir = job.Worktree
 	_, err := engine.WithSession(ctx, e, func(s *engine.Session) (struct{}, error) {
 		return struct{}{}, rewrite.CommitAll(ctx, s.Repo, job.Branch, message)
@@ -74,8 +74,8 @@ func SaveJob(ctx context.Context, e engine.Engine, job Job, message string) erro
 	return err
 }
 
-// MergeJob merges a job's branch. A CONFLICT changes nothing.
-func MergeJob(ctx context.Context, e engine.Engine, job Job) error {
+// mergeJob merges a job's branch. A CONFLICT changes nothing.
+func mergeJob(ctx context.Context, e engine.Engine, job Job) error {
 	return withJob(ctx, e, job, func(s *engine.Scope, side gitstore.Place) error {
 		summary := "merge " + job.Task
 		if n := s.Store.Graph().Get(job.Task); n != nil {
@@ -85,9 +85,9 @@ func MergeJob(ctx context.Context, e engine.Engine, job Job) error {
 	})
 }
 
-// CloseJob removes a job's worktree, and its branch if that is merged and
+// closeJob removes a job's worktree, and its branch if that is merged and
 // checked out nowhere else. It reports whether the branch is gone.
-func CloseJob(ctx context.Context, e engine.Engine, job Job) (gone bool, err error) {
+func closeJob(ctx context.Context, e engine.Engine, job Job) (gone bool, err error) {
 	err = withJob(ctx, e, job, func(s *engine.Scope, _ gitstore.Place) error {
 		if err := rewrite.RemoveWorktree(ctx, s.Repo, job.Worktree); err != nil {
 			return err

@@ -84,7 +84,7 @@ func (a *attempt) noteLeftovers(named []string) error {
 	if a.Job != nil {
 		return nil
 	}
-	now, err := uncommittedCode(a.steady, a.there)
+	now, err := uncommittedCode(a.noCancel, a.there)
 	if err != nil {
 		return err
 	}
@@ -107,8 +107,8 @@ func (a *attempt) commitCode() error {
 	if err := a.noteLeftovers(nil); err != nil || len(a.Leftovers.Own) == 0 {
 		return err
 	}
-	_, err := engine.WithSession(a.steady, a.there, func(s *engine.Session) (struct{}, error) {
-		return struct{}{}, rewrite.CommitFiles(a.steady, s.Repo, a.base.Branch, a.codeSubject(), a.Leftovers.Own)
+	_, err := engine.WithSession(a.noCancel, a.there, func(s *engine.Session) (struct{}, error) {
+		return struct{}{}, rewrite.CommitFiles(a.noCancel, s.Repo, a.base.Branch, a.codeSubject(), a.Leftovers.Own)
 	})
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (a *attempt) commitCode() error {
 func (a *attempt) askAboutLeftovers(t engine.Task) error {
 	reason := "check whose the uncommitted changes to " + task.Few(a.Leftovers.Unsure) + " are, and commit any that belong to the task"
 	if t.Status != task.Review {
-		if err := Abandon(a.steady, a.there, a.id, task.Review, reason); err != nil {
+		if err := setStatusAndRelease(a.noCancel, a.there, a.id, task.Review, reason); err != nil {
 			return err
 		}
 		t.Status = task.Review

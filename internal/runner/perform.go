@@ -33,7 +33,7 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 	} else if said, err = a.runAgent(ctx, l, prompt); err != nil {
 		return err
 	}
-	after, err := a.look()
+	after, err := a.readTask()
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 		note += ", and the verification passed"
 		_, err := a.execute(ctx, "the verification", preset{}, func(ctx context.Context) (*exec.Cmd, error) {
 			cmd := proc.Shell(ctx, a.Verify)
-			a.place(cmd, l, invocation{})
+			a.setEnvironment(cmd, l, invocation{})
 			return cmd, nil
 		})
 		if err != nil {
@@ -59,12 +59,12 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 		}
 	}
 	if a.ManageStatus {
-		if err := CompleteStep(a.steady, a.there, a.id, a.Traversal, note+"."); err != nil {
+		if err := completeStep(a.noCancel, a.there, a.id, a.Traversal, note+"."); err != nil {
 			return err
 		}
 	}
 	// A reviewer may also have responded during the verification.
-	switch after, err = a.look(); {
+	switch after, err = a.readTask(); {
 	case err != nil:
 		return err
 	case len(a.Leftovers.Unsure) > 0 && (after.Status == task.Completed || after.Status == task.Review):
@@ -82,7 +82,7 @@ func (a *attempt) perform(ctx context.Context, done bool) error {
 // runAgent runs the agent. If a person answered it or rejected its work so soon
 // that it had yet to exit, and the task is in progress, it is run again.
 func (a *attempt) runAgent(ctx context.Context, l launch, prompt string) (transcript, error) {
-	before, err := a.look()
+	before, err := a.readTask()
 	if err == nil && a.ManageStatus {
 		_, err = tasks.Start(ctx, a.there, tasks.StartRequest{Ref: a.id})
 	}
@@ -99,7 +99,7 @@ func (a *attempt) runAgent(ctx context.Context, l launch, prompt string) (transc
 	if err := a.noteLeftovers(said.changed); err != nil {
 		return said, cmp.Or(failure, err)
 	}
-	after, err := a.look()
+	after, err := a.readTask()
 	switch {
 	case failure != nil && said.hostIsAtFault(host):
 		return said, fmt.Errorf("%s %w: %s", a.Agent, errHost, cmp.Or(said.cause(), failure.Error()))
@@ -108,7 +108,7 @@ func (a *attempt) runAgent(ctx context.Context, l launch, prompt string) (transc
 	case failure != nil || err != nil:
 		return said, cmp.Or(failure, err)
 	case after.Status == task.InProgress && responses(after) > responses(before):
-		if err := Abandon(a.steady, a.there, a.id, task.Pending, ""); err != nil {
+		if err := setStatusAndRelease(a.noCancel, a.there, a.id, task.Pending, ""); err != nil {
 			return said, err
 		}
 		return a.runAgent(ctx, l, prompt)

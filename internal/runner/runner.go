@@ -82,10 +82,10 @@ type Request struct {
 type run struct {
 	Request
 	base       gitstore.Place
-	shared     bool // the backlog is
+	shared     bool // whether the backlog is shared
 	stateDir   string
 	listTag    string
-	name       string // the agents'
+	name       string // under which the agents act
 	executable string
 }
 
@@ -164,7 +164,7 @@ func begin(ctx context.Context, request Request) (*run, engine.Reply[Schedule], 
 		return nil, engine.Reply[Schedule]{}, err
 	}
 	request.Engine.Caller.Name = cmp.Or(request.Engine.Caller.Name, request.Agent, "runner")
-	schedule, err := ScheduleOf(ctx, request.Engine, request.Root, request.Traversal)
+	schedule, err := readSchedule(ctx, request.Engine, request.Root, request.Traversal)
 	if err != nil {
 		return nil, schedule, err
 	}
@@ -180,7 +180,7 @@ func begin(ctx context.Context, request Request) (*run, engine.Reply[Schedule], 
 
 // checkPlace refuses, before any agent starts, a run that could not record its results.
 func (r *run) checkPlace(ctx context.Context) error {
-	if err := cmp.Or(r.checkProgram(), CheckWritable(ctx, r.Engine)); err != nil {
+	if err := cmp.Or(r.checkProgram(), checkWritable(ctx, r.Engine)); err != nil {
 		return err
 	}
 	if r.Jobs == 0 {

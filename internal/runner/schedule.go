@@ -49,8 +49,8 @@ type Step struct {
 	Hindrance string `json:"hindrance,omitempty"`
 }
 
-// ScheduleOf gives the steps that are left in a tree, in an order in which they can run.
-func ScheduleOf(ctx context.Context, e engine.Engine, ref string, traversal task.Traversal) (engine.Reply[Schedule], error) {
+// readSchedule gives the steps that are left in a tree, in an order in which they can run.
+func readSchedule(ctx context.Context, e engine.Engine, ref string, traversal task.Traversal) (engine.Reply[Schedule], error) {
 	return engine.View(ctx, e, func(s *engine.Scope) (Schedule, error) {
 		root, err := s.Find(ref)
 		if err == nil {
@@ -79,10 +79,10 @@ func ScheduleOf(ctx context.Context, e engine.Engine, ref string, traversal task
 func reopenUnmergedJobs(s *engine.Scope, root *task.Node) error {
 	stored := s.Store
 	for _, n := range withDescendants(root) {
-		if n.Status != task.Completed || n.HandedOver().Branch != JobBranch(n.ID) || stored.Graph().CodeElsewhere(n) == nil {
+		if n.Status != task.Completed || n.HandedOver().Branch != jobBranch(n.ID) || stored.Graph().CodeElsewhere(n) == nil {
 			continue
 		}
-		if _, exists, err := s.Repo.Branch(s.Ctx, JobBranch(n.ID)); err != nil {
+		if _, exists, err := s.Repo.Branch(s.Ctx, jobBranch(n.ID)); err != nil {
 			return err
 		} else if !exists { // The job is another clone's.
 			continue
@@ -102,8 +102,8 @@ func reopenUnmergedJobs(s *engine.Scope, root *task.Node) error {
 	return nil
 }
 
-// StatusOf gives a task's title, and its status as the run's own branch knows it.
-func StatusOf(ctx context.Context, e engine.Engine, id string) (task.Meta, error) {
+// statusOnBase gives a task's title, and its status as the run's own branch knows it.
+func statusOnBase(ctx context.Context, e engine.Engine, id string) (task.Meta, error) {
 	reply, err := engine.View(ctx, e, func(s *engine.Scope) (task.Meta, error) {
 		n, err := s.Find(id)
 		if err == nil {
@@ -125,8 +125,8 @@ func runStep(s *engine.Scope, n *task.Node, traversal task.Traversal) Step {
 	return Step{Task: s.Row(n), After: engine.NonNil(s.Store.Graph().Awaits(n, traversal)), Hindrance: hindranceOf(s, n, traversal)}
 }
 
-// Workable reports whether a status leaves a task open to an agent.
-func Workable(status task.Status) bool { return status == task.Pending || status == task.InProgress }
+// workable reports whether a status leaves a task open to an agent.
+func workable(status task.Status) bool { return status == task.Pending || status == task.InProgress }
 
 func hindranceOf(s *engine.Scope, n *task.Node, traversal task.Traversal) string {
 	if s.Claims.Hold(n) == task.HeldOnDefault {
@@ -148,30 +148,30 @@ func hindranceOf(s *engine.Scope, n *task.Node, traversal task.Traversal) string
 	for below := range n.Descendants() {
 		switch claim := s.Claims.Of(below.ID); {
 		case below.Status.Finished():
-		case !claimIsHere(s, below.ID) && (claim.Remote || claim.Branch != JobBranch(n.ID)):
+		case !claimIsHere(s, below.ID) && (claim.Remote || claim.Branch != jobBranch(n.ID)):
 			return fmt.Sprintf("its subtask %s is %s", below.ID, engine.ClaimOf(claim).Summary())
-		case !Workable(below.Status):
+		case !workable(below.Status):
 			return fmt.Sprintf("its subtask %s is %s", below.ID, below.Status)
 		}
 	}
 	return ""
 }
 
-// CheckIdleOn refuses unless the engine's checkout is on a branch, with no merge or the like under way.
-func CheckIdleOn(ctx context.Context, e engine.Engine, branch string) error {
+// checkIdleOn refuses unless the engine's checkout is on a branch, with no merge or the like under way.
+func checkIdleOn(ctx context.Context, e engine.Engine, branch string) error {
 	_, err := engine.WithSession(ctx, e, func(s *engine.Session) (struct{}, error) { return struct{}{}, rewrite.CheckIdleOn(ctx, s.Repo, branch) })
 	return err
 }
 
-// CheckWritable gives the refusal that any change of the tag would meet.
-func CheckWritable(ctx context.Context, e engine.Engine) error {
+// checkWritable gives the refusal that any change of the tag would meet.
+func checkWritable(ctx context.Context, e engine.Engine) error {
 	_, err := engine.View(ctx, e, func(s *engine.Scope) (struct{}, error) { return struct{}{}, e.CheckWritable(s) })
 	return err
 }
 
-// CloseParents completes the parents in a tree that no agent is run on, once
+// closeParents completes the parents in a tree that no agent is run on, once
 // everything beneath and before them is finished.
-func CloseParents(ctx context.Context, e engine.Engine, ref string, traversal task.Traversal) (engine.Reply[[]engine.Task], error) {
+func closeParents(ctx context.Context, e engine.Engine, ref string, traversal task.Traversal) (engine.Reply[[]engine.Task], error) {
 	return engine.Update(ctx, e, func(tx *engine.Tx) ([]engine.Task, error) {
 		var closed []task.Meta
 		var ids []string
@@ -183,7 +183,7 @@ func CloseParents(ctx context.Context, e engine.Engine, ref string, traversal ta
 			graph := tx.Store.Graph()
 			more = false
 			for _, n := range withDescendants(root) {
-				if !Workable(n.Status) || traversal.Runs(root, n) || len(n.Children) == 0 || len(graph.Awaits(n, task.DepthFirst)) > 0 || !claimIsHere(tx.Scope, n.ID) ||
+				if !workable(n.Status) || traversal.Runs(root, n) || len(n.Children) == 0 || len(graph.Awaits(n, task.DepthFirst)) > 0 || !claimIsHere(tx.Scope, n.ID) ||
 					graph.CodeElsewhere(n) != nil {
 					continue
 				}
@@ -198,11 +198,11 @@ func CloseParents(ctx context.Context, e engine.Engine, ref string, traversal ta
 	})
 }
 
-// CompleteStep completes a task that an agent was run on, with the subtasks
+// completeStep completes a task that an agent was run on, with the subtasks
 // that the traversal gave to that agent. Where agents' work is reviewed, it sends them to review instead.
-func CompleteStep(ctx context.Context, e engine.Engine, ref string, traversal task.Traversal, note string) error {
+func completeStep(ctx context.Context, e engine.Engine, ref string, traversal task.Traversal, note string) error {
 	return concludeTree(ctx, e, ref, "complete", func(tx *engine.Tx, root, n *task.Node) error {
-		if !Workable(n.Status) || n != root && traversal != task.DirectChildren {
+		if !workable(n.Status) || n != root && traversal != task.DirectChildren {
 			return nil
 		}
 		step := task.Step{To: task.Completed, Note: note}
@@ -214,9 +214,9 @@ func CompleteStep(ctx context.Context, e engine.Engine, ref string, traversal ta
 	})
 }
 
-// Abandon gives a task a status after its agent has stopped, and ends the
+// setStatusAndRelease gives a task a status after its agent has stopped, and ends the
 // claims that the agent took on it and beneath it.
-func Abandon(ctx context.Context, e engine.Engine, ref string, status task.Status, reason string) error {
+func setStatusAndRelease(ctx context.Context, e engine.Engine, ref string, status task.Status, reason string) error {
 	return concludeTree(ctx, e, ref, engine.StatusVerb("", status), func(tx *engine.Tx, root, n *task.Node) error {
 		step := task.Step{To: status, Reason: reason}
 		if n != root {

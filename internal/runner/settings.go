@@ -28,7 +28,7 @@ type Settings struct {
 	Agent   string
 	Command string
 	Args    []string
-	// Allow is how the commands begin that a preset may run besides the usual ones.
+	// Allow has the first words of each command that a preset may run besides the usual ones.
 	Allow []string
 
 	Instructions string

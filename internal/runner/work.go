@@ -32,7 +32,7 @@ func (w *work) do(ctx context.Context) error {
 			err = w.refresh(ctx)
 		}
 		for _, step := range w.schedule.Data.Steps {
-			w.takeBack(step)
+			w.requeueIfAnswered(step)
 			free := w.running < max(w.Jobs, 1) && !w.stopping && err == nil && ctx.Err() == nil
 			if free && !w.tried[step.ID] && w.obstacle(step) == "" {
 				w.tried[step.ID] = true
@@ -55,8 +55,8 @@ func (w *work) do(ctx context.Context) error {
 	}
 }
 
-// takeBack makes a step runnable again if its agent left it with a person, who has since responded.
-func (w *work) takeBack(step Step) {
+// requeueIfAnswered makes a step runnable again if its agent left it with a person, who has since responded.
+func (w *work) requeueIfAnswered(step Step) {
 	// A step that ran nothing has no log, and would only end the same way again.
 	at := slices.IndexFunc(w.results, func(r Result) bool { return r.ID == step.ID && r.Outcome.Waits() && r.Log != "" })
 	status := step.Status
@@ -103,7 +103,7 @@ func (w *work) resume(ctx context.Context) error {
 		}
 		begun = append(begun, member.ID)
 	}
-	// A killed run's agents worked on until now.
+	// The agents of a killed run may have changed tasks until just now.
 	if err := w.read(ctx); err != nil {
 		return err
 	}
@@ -115,9 +115,9 @@ func (w *work) resume(ctx context.Context) error {
 		case member.Status.Finished():
 			w.tried[member.ID] = true
 			w.end(w.attempt(ctx, member.ID))
-		case member.Waiting && earlier.retries(member.Status) && !Workable(member.Status):
-			// It waits for its subtasks, which its failure holds back.
-			if err := Abandon(ctx, w.Engine, member.ID, task.Pending, ""); err != nil {
+		case member.Waiting && earlier.retries(member.Status) && !workable(member.Status):
+			// Its subtasks must run first, and they cannot while it is marked as failed.
+			if err := setStatusAndRelease(ctx, w.Engine, member.ID, task.Pending, ""); err != nil {
 				return err
 			}
 		}
@@ -133,7 +133,7 @@ func (w *work) refresh(ctx context.Context) error {
 	var err error
 	// A step that was stopped in place may have left its task completed but not verified.
 	if w.Traversal != task.DepthFirst && (w.Jobs > 0 || !w.stopping && ctx.Err() == nil) {
-		closed, err = CloseParents(context.WithoutCancel(ctx), w.Engine, w.Root, w.Traversal)
+		closed, err = closeParents(context.WithoutCancel(ctx), w.Engine, w.Root, w.Traversal)
 	}
 	err = cmp.Or(err, w.read(ctx))
 	for _, parent := range closed.Data {
@@ -143,7 +143,7 @@ func (w *work) refresh(ctx context.Context) error {
 }
 
 func (w *work) read(ctx context.Context) error {
-	schedule, err := ScheduleOf(context.WithoutCancel(ctx), w.Engine, w.Root, w.Traversal)
+	schedule, err := readSchedule(context.WithoutCancel(ctx), w.Engine, w.Root, w.Traversal)
 	if err == nil {
 		w.schedule = schedule
 	}
@@ -161,7 +161,7 @@ func (w *work) end(result Result) {
 		w.results = append(w.results, result)
 	}
 	w.report(result)
-	// In place, whatever paused one step is in the way of the next too.
+	// Without jobs, all steps share a checkout, so whatever paused one would pause the next.
 	paused := result.Outcome == Paused && (w.OnFailure != Continue || w.Jobs == 0)
 	w.stopping = w.stopping || paused || result.Outcome == Stopped || result.Outcome == Failed && w.OnFailure != Continue
 }
@@ -205,9 +205,9 @@ func (r *run) obstacle(step Step) string {
 		return "it waits for " + task.Few(step.After)
 	case step.Hindrance != "":
 		return step.Hindrance
-	case claim != nil && !claim.Expired && !earlier.took(claim):
+	case claim != nil && !claim.Expired && !earlier.ownsClaim(claim):
 		return "it is " + claim.Summary()
-	case !Workable(step.Status) && !earlier.retries(step.Status):
+	case !workable(step.Status) && !earlier.retries(step.Status):
 		return "it is " + string(step.Status)
 	}
 	return ""

@@ -205,7 +205,7 @@ func plan(o Options, f file) (write, error) {
 	case bytes.Equal(edited, content):
 		w.action = Unchanged
 	case !personal && !inWorktree(o.Root, w.target):
-		// A clone chooses its own links, and must not steer a write with them.
+		// A cloned repository may hold any link, and must not be able to make us write outside it.
 		return w, errors.New("a link leads from it to a place outside the worktree")
 	case len(edited) == 0 && link == "":
 		w.action = Removed

@@ -52,6 +52,7 @@ func TestAnAgentsToolsAndCommandsAreOneActorAndNotAnothers(t *testing.T) {
 }
 
 func TestChangesFollowClaudeIntoAWorktree(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Run(t, testhost.Claude, func(t *testing.T, h *testhost.Host) {
 		h.Setup()
 		before, after := h.Repo.Add("Begun before", "--spec", testmcp.Spec), h.Repo.Add("Begun after", "--spec", testmcp.Spec)
@@ -73,6 +74,7 @@ func TestChangesFollowClaudeIntoAWorktree(t *testing.T) {
 }
 
 func TestASubagentsChangesGoToItsOwnWorktree(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Run(t, testhost.Claude, func(t *testing.T, h *testhost.Host) {
 		h.Setup()
 		id := h.Repo.Add("Delegated", "--spec", testmcp.Spec)

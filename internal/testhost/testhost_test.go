@@ -11,12 +11,9 @@ import (
 func TestMain(m *testing.M) { testrepo.Main(m) }
 
 func TestAHostHasOnlyLoopbackAndOurTools(t *testing.T) {
+	testrepo.Long(t)
 	testhost.Each(t, func(t *testing.T, h *testhost.Host) {
-		if h.Name == testhost.OpenCode {
-			h.Repo.Write("opencode.json", `{"mcp":{"git-tasks":{"type":"local","command":["git-tasks","mcp"]}}}`)
-		} else {
-			h.Setup()
-		}
+		h.Setup()
 		id := h.Repo.Add("Greet the world")
 		results := h.Converse(
 			testhost.Tool("task_get", testhost.Args{"task_id": id}),
