@@ -19,7 +19,7 @@ func TestEverySuiteRuns(t *testing.T) {
 	if err := run(t.Context(), []string{"-binary", testrepo.Binary(t), "-run", "all", "-scale", "10", "-runs", "1"}, &out, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"are skipped", "### 100 tasks", "### MCP", "**One task**", "### 100 commits", "with 3 claims", "1,000 code files", "### 1,000 tasks", "### 50 mutations"} {
+	for _, want := range []string{"are skipped", "### 100 tasks", "### MCP", "`next`, shared mode", "`session_context`", "`task_update`", "**One task**", "### 100 commits", "with 3 claims", "1,000 code files", "### 1,000 tasks", "### 50 mutations"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the report lacks %q:\n%s", want, &out)
 		}

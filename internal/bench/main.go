@@ -42,6 +42,8 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"commands", "reads and mutations at 1,000 and 10,000 tasks", (*bench).commands},
+		{"reads", "list, show and next at both sizes, in shared mode and on a busy branch", (*bench).reads},
+		{"warm", "reads and a change through a running server, at 10,000 tasks", (*bench).warm},
 		{"mcp", "from starting the MCP server to its first list of tasks", (*bench).mcp},
 		{"bytes", "what a model reads and writes to do one task over MCP", (*bench).bytes},
 		{"log", "one task's log in 10,000 commits", (*bench).history},

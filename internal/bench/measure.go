@@ -21,6 +21,8 @@ type call struct {
 	vary func(run int) (string, error)
 	// tool makes the command an MCP server, timed until it has answered this call.
 	tool *toolCall
+	// server makes this a call of the tool named by program, in a server that is running.
+	server *runningServer
 	// want must be in the output, so that a failure is never timed.
 	want string
 	slow bool // a peer: run a few times only
@@ -69,6 +71,9 @@ func (b *bench) interleave(calls ...*call) error {
 
 // time runs a call once. Its output goes to a file, which costs no reader's time.
 func (b *bench) time(c *call) (sample, error) {
+	if c.server != nil {
+		return c.server.time(c)
+	}
 	cmd := b.command(c.dir, c.program, c.args...)
 	if c.vary != nil {
 		last, err := c.vary(c.runs)

@@ -33,6 +33,9 @@ func (b *bench) compare(title string, rivals []string, rows ...row) error {
 	for _, r := range rows {
 		ours := r.ours.median()
 		cells := []string{r.name, millis(ours.wall), millis(ours.cpu), megabytes(ours.peak)}
+		if r.ours.server != nil {
+			cells[2] = "" // A process reports its CPU time only when it ends.
+		}
 		for _, other := range r.others {
 			cells = append(cells, against(ours, other))
 		}

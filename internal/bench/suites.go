@@ -155,12 +155,11 @@ func (b *bench) addHistory(s store, commits int) error {
 	return b.git(s.dir, "reset -q --hard")
 }
 
-// branch is the dearest everyday case: every read has to judge each claim, and
+// busyStore is the dearest everyday case: every read has to judge each claim, and
 // to find what the default branch has finished since this one left it.
-func (b *bench) branch() error {
-	s, err := b.store(10*b.scale, b.scale)
-	if err != nil {
-		return err
+func (b *bench) busyStore() (s store, title string, err error) {
+	if s, err = b.store(10*b.scale, b.scale); err != nil {
+		return s, "", err
 	}
 	each := b.scale * 3 / 10
 	var ids []string
@@ -178,12 +177,19 @@ func (b *bench) branch() error {
 		append([]string{b.binary, "done"}, claimed...),
 	} {
 		if err := do(b.command(s.dir, step[0], step[1:]...)); err != nil {
-			return err
+			return s, "", err
 		}
+	}
+	return s, fmt.Sprintf("%s tasks, on a branch with %d claims, and %d more tasks finished on origin/main", thousands(s.tasks), len(claimed), len(finished)), nil
+}
+
+func (b *bench) branch() error {
+	s, title, err := b.busyStore()
+	if err != nil {
+		return err
 	}
 	list, show, next, _, status, _ := s.work()
 	gitStatus := []*call{s.gitStatus()}
-	title := fmt.Sprintf("%s tasks, on a branch with %d claims, and %d more tasks finished on origin/main", thousands(s.tasks), len(claimed), len(finished))
 	return b.compare(title, []string{"git"},
 		row{"`list`", list, gitStatus}, row{"`show`", show, gitStatus}, row{"`next`", next, gitStatus}, row{"`status`", status, []*call{s.gitCommit()}})
 }
