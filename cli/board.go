@@ -9,6 +9,7 @@ import (
 	"gittasks/cli/board"
 	"gittasks/cli/term"
 	"gittasks/internal/fault"
+	"gittasks/internal/warm"
 )
 
 func (a *app) boardCommand() *cobra.Command {
@@ -21,6 +22,8 @@ func (a *app) boardCommand() *cobra.Command {
 			return fault.New(fault.Usage, "the board needs a person at a terminal").Remedy("For text or JSON, use `git tasks list` or `git tasks inbox`.")
 		}
 		defer a.pushInBackground()()
+		ctx, release := warm.With(ctx)
+		defer release()
 		o.Engine, o.QueryHelp = a.engine(), queryHelp
 		o.Engine.Pusher = a.pusher
 		return board.Run(ctx, o)

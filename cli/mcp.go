@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gittasks/internal/warm"
 	"gittasks/mcp"
 )
 
@@ -19,6 +20,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		// Answering a host that has gone must not kill the process while another call commits.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		defer a.pushInBackground()()
+		ctx, release := warm.With(ctx)
+		defer release()
 		return mcp.ServeStdio(ctx, a.mcpOptions(toolsets), a.in, os.Stdout)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"gittasks/internal/engine"
 	"gittasks/internal/fault"
 	"gittasks/internal/httpguard"
+	"gittasks/internal/warm"
 	"gittasks/internal/web"
 	"gittasks/mcp"
 )
@@ -66,6 +67,8 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if !o.readOnly {
 		defer a.pushInBackground()()
 	}
+	ctx, release := warm.With(ctx)
+	defer release()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -14,13 +14,17 @@ func readConfig(ctx context.Context, list *gitcmd.Command) (map[string]string, e
 	records, err := list.Records(ctx)
 	config := make(map[string]string, len(records))
 	for _, record := range records {
-		key, value, hasValue := strings.Cut(record, "\n")
-		if !hasValue {
-			value = "true"
-		}
-		config[key] = value
+		addSetting(config, record)
 	}
 	return config, err
+}
+
+func addSetting(config map[string]string, record string) {
+	key, value, hasValue := strings.Cut(record, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	config[key] = value
 }
 
 // Config is the value of a git setting, or "" when it is unset.

@@ -21,6 +21,8 @@ func openOrdinary(ctx context.Context, dir string) *Repo {
 	if r == nil || strings.ContainsRune(r.root, filepath.ListSeparator) {
 		return nil
 	}
+	var found opening
+	defer func() { lastOpenings.Put(ctx, r.root, found) }()
 	// The ceiling keeps git from passing over a damaged repository, and answering for one above it.
 	const ceilings = "GIT_CEILING_DIRECTORIES"
 	records, err := gitcmd.In(dir, "config", "-z", "--list", "--show-origin").
@@ -39,7 +41,8 @@ func openOrdinary(ctx context.Context, dir string) *Repo {
 	if own["core.repositoryformatversion"] == "" || r.mayBeElsewhere(own) {
 		return nil
 	}
-	r.objects = newObjectStore(r, own["extensions.objectformat"])
+	found = opening{r.gitDir, r.commonDir, own["extensions.objectformat"], r.config}
+	r.objects = newObjectStore(r, found.objectFormat)
 	return r
 }
 
@@ -90,12 +93,4 @@ func checkoutAt(root string, dotGit os.FileInfo) *Repo {
 		r.commonDir = realPath(fspath.Absolute(r.gitDir, common))
 	}
 	return r
-}
-
-func addSetting(config map[string]string, record string) {
-	key, value, hasValue := strings.Cut(record, "\n")
-	if !hasValue {
-		value = "true"
-	}
-	config[key] = value
 }

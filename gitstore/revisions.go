@@ -1,6 +1,7 @@
 package gitstore
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"time"
@@ -51,11 +52,14 @@ func (r *Repo) CommitHeader(ctx context.Context, commit, name string) (string, e
 			return "", err
 		}
 	}
-	data, err := r.objects.read(ctx, commit, commitObject, noLimit)
+	headers, err := keptCommits.Once(ctx, objectName{r.commonDir, commit}, func() (string, error) {
+		data, err := r.objects.read(ctx, commit, commitObject, noLimit)
+		headers, _, _ := bytes.Cut(data, []byte("\n\n"))
+		return string(headers), err
+	})
 	if err != nil {
 		return "", err
 	}
-	headers, _, _ := strings.Cut(string(data), "\n\n")
 	for line := range strings.SplitSeq(headers, "\n") {
 		if value, ok := strings.CutPrefix(line, name+" "); ok {
 			return value, nil

@@ -36,6 +36,11 @@ func (w *workingFiles) scan(ctx context.Context, prefix string, skip func(string
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if w.queue != nil {
+		if err := w.queue.AddFolder(strings.TrimSuffix(prefix, "/")); err != nil {
+			return files, fspath.IgnoreAbsent(err)
+		}
+	}
 	folder, err := os.Open(w.path(prefix))
 	if err != nil {
 		return files, fspath.IgnoreAbsent(err)
@@ -68,17 +73,22 @@ func (w *workingFiles) scan(ctx context.Context, prefix string, skip func(string
 		if run < 0 {
 			run = len(paths)
 		}
-		files, err = stampAll(folder, len(prefix), paths[:run], files)
+		files, err = w.stampAll(folder, len(prefix), paths[:run], files)
 		paths = paths[run:]
 	}
 	return files, err
 }
 
 // stampAll appends files of one folder, whose names start at nameAt in their paths.
-func stampAll(folder *os.File, nameAt int, paths []string, files []File) ([]File, error) {
+func (w *workingFiles) stampAll(folder *os.File, nameAt int, paths []string, files []File) ([]File, error) {
 	const worthAGoroutine = 256
 	start := len(files)
 	for _, path := range paths {
+		if w.queue != nil {
+			if err := w.queue.AddFile(path); fspath.IgnoreAbsent(err) != nil {
+				return nil, err
+			}
+		}
 		files = append(files, File{Path: path})
 	}
 	stamp := func(chunk []File) error {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"runtime"
+	"slices"
+	"strings"
 	"sync"
 
 	"gittasks/gitstore/internal/fspath"
@@ -66,7 +68,7 @@ func (s *Snapshot) Files(ctx context.Context, dir string, skip func(dir string) 
 		}
 		return s.committedFiles(ctx, dir, top, skip, nil)
 	}
-	files, err := s.files.list(ctx, dir, skip)
+	files, err := s.files.listWarm(ctx, dir, skip)
 	if err == nil && len(files) == 0 && dir != "" {
 		err = s.repo.InWorktree(ctx, s.place.Worktree, func(w *Repo) error { return w.refuseHidden(ctx, dir) })
 	}
@@ -81,9 +83,11 @@ func (s *Snapshot) committedFiles(ctx context.Context, name string, at entry, sk
 	if err != nil {
 		return nil, err
 	}
+	prefix := strings.TrimPrefix(name+"/", "/")
+	files = slices.Grow(files, len(children))
 	for _, child := range children {
-		inner := path.Join(name, child.name)
-		if fspath.Check(child.name) != nil || child.isFolder() && skip(inner) {
+		inner := prefix + child.name
+		if !plainName(child.name) && fspath.Check(child.name) != nil || child.isFolder() && skip(inner) {
 			continue
 		}
 		if files, err = s.committedFiles(ctx, inner, child, skip, files); err != nil {
@@ -91,6 +95,11 @@ func (s *Snapshot) committedFiles(ctx context.Context, name string, at entry, sk
 		}
 	}
 	return files, nil
+}
+
+// plainName is a quick test that most names in a tree pass. They need no closer look, except on Windows, which has reserved names.
+func plainName(name string) bool {
+	return runtime.GOOS != "windows" && name != "" && name[0] != '.' && strings.IndexByte(name, '/') < 0
 }
 
 // Read gives a file's content, which is not nil even when empty. The error is

@@ -92,6 +92,10 @@ func (s *objectStore) children(ctx context.Context, folder entry) (tree, error) 
 	if known, ok := s.trees.Load(folder.id); ok {
 		return known.(tree), nil
 	}
+	if kept, ok := s.keptTree(ctx, folder.id); ok {
+		s.trees.Store(folder.id, kept)
+		return kept, nil
+	}
 	data, err := s.read(ctx, folder.hash(), treeObject, noLimit)
 	if err != nil {
 		return nil, err
@@ -109,6 +113,7 @@ func (s *objectStore) children(ctx context.Context, folder entry) (tree, error) 
 		t = append(t, e)
 	}
 	s.trees.Store(folder.id, t)
+	s.keepTree(ctx, folder.id, t)
 	return t, nil
 }
 
@@ -159,6 +164,8 @@ func (s *objectStore) diff(ctx context.Context, name string, before, after entry
 	for err == nil && len(left)+len(right) > 0 {
 		var a, b entry
 		switch {
+		case len(left) > 0 && len(right) > 0 && left[0] == right[0]:
+			left, right = left[1:], right[1:]
 		case len(right) == 0 || len(left) > 0 && compareEntries(left[0], right[0]) < 0:
 			a, left = left[0], left[1:]
 		case len(left) == 0 || compareEntries(left[0], right[0]) > 0:

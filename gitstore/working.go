@@ -10,12 +10,15 @@ import (
 	"sync"
 
 	"gittasks/gitstore/internal/fspath"
+	"gittasks/internal/watch"
 )
 
 // workingFiles reads a worktree's files, never through a link.
 type workingFiles struct {
 	root    string
 	folders sync.Map // the paths known to be real folders
+	// queue, if not nil, is given each file and folder before a scan looks at it, so that no later change is missed.
+	queue *watch.Queue
 }
 
 // WorkingFile gives the content and permissions of a file in the snapshot's

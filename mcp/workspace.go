@@ -127,7 +127,7 @@ func (s *server) servedWorktree(ctx context.Context, dir string) (string, error)
 type location struct{ stateDir, worktree string }
 
 func locate(ctx context.Context, dir string) (_ location, found bool) {
-	repo, err := gitstore.Open(ctx, dir)
+	repo, err := gitstore.Reopen(ctx, dir)
 	if err != nil {
 		return location{}, false
 	}

@@ -128,19 +128,42 @@ func readRefs(ctx context.Context, repo *gitstore.Repo, prefix string) (map[stri
 		return nil, err
 	}
 	found := make(map[string]stored, len(refs))
-	for _, ref := range refs {
+	blobs, err := readBlobs(ctx, repo, refs)
+	if err != nil {
+		return nil, err
+	}
+	for i, ref := range refs {
 		part, entry := strings.TrimPrefix(ref.Name, prefix), stored{hash: ref.Hash}
-		blobs, err := repo.Blobs(ctx, ref.Hash)
-		if err != nil && !fault.Is(err, fault.NotFound) {
-			return nil, err
-		}
 		var claim Claim
-		if err == nil && json.Unmarshal(blobs[0], &claim) == nil && RefPart(claim.Task) == part {
+		if json.Unmarshal([]byte(blobs[i]), &claim) == nil && RefPart(claim.Task) == part {
 			entry.claim = &claim
 		}
 		found[part] = entry
 	}
 	return found, nil
+}
+
+// readBlobs gives the blob of each ref, or "" where it points to none.
+func readBlobs(ctx context.Context, repo *gitstore.Repo, refs []gitstore.Ref) ([]string, error) {
+	const worthCaching = 16
+	hashes := make([]string, len(refs))
+	for i, ref := range refs {
+		hashes[i] = ref.Hash
+	}
+	if len(refs) >= worthCaching {
+		if blobs, err := repo.CachedBlobs(ctx, hashes); !fault.Is(err, fault.NotFound) {
+			return blobs, err
+		}
+	}
+	blobs := make([]string, len(refs))
+	for i, hash := range hashes {
+		if blob, err := repo.Blobs(ctx, hash); err == nil {
+			blobs[i] = string(blob[0])
+		} else if !fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
+	}
+	return blobs, nil
 }
 
 // Set is the claims that hold now, with the changes that a mutation stages.

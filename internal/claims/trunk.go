@@ -139,7 +139,7 @@ func changedTasks(ctx context.Context, repo *gitstore.Repo, from, to string, wan
 	if from == to {
 		return nil, nil
 	}
-	changes, err := repo.Changes(ctx, from, to, task.Dir)
+	changes, err := repo.CachedChanges(ctx, from, to, task.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func LoadAhead(ctx context.Context, repo *gitstore.Repo, commit string, tasks *s
 			continue
 		}
 		// Finding where two commits parted takes a process, so that waits until their tasks differ.
-		differing, err := repo.Changes(ctx, commit, tip.Commit, task.Dir)
+		differing, err := repo.CachedChanges(ctx, commit, tip.Commit, task.Dir)
 		if err != nil {
 			return Ahead{}, err
 		}
@@ -75,14 +75,18 @@ func LoadAhead(ctx context.Context, repo *gitstore.Repo, commit string, tasks *s
 func (a Ahead) loadSide(ctx context.Context, tip Tip) (s side, err error) {
 	repo, commit := a.repo, a.commit
 	// With no common history, as in some shallow clones, there is no telling which side changed a task.
-	if s.base, err = repo.MergeBase(ctx, commit, tip.Commit); err != nil || s.base == "" || s.base == tip.Commit {
+	if s.base, err = repo.CachedMergeBase(ctx, commit, tip.Commit); err != nil || s.base == "" || s.base == tip.Commit {
 		return s, err
 	}
-	if outdated, err := overtaken(tip, a.tips, commit, s.base, func(a, b string) (bool, error) { return repo.IsAncestor(ctx, a, b) }); err != nil || outdated {
+	isAncestor := func(a, b string) (bool, error) {
+		common, err := repo.CachedMergeBase(ctx, a, b)
+		return common == a, err
+	}
+	if outdated, err := overtaken(tip, a.tips, commit, s.base, isAncestor); err != nil || outdated {
 		return s, err
 	}
 	s.Tip = tip
-	s.files, err = repo.Changes(ctx, s.base, tip.Commit, task.Dir)
+	s.files, err = repo.CachedChanges(ctx, s.base, tip.Commit, task.Dir)
 	return s, err
 }
 

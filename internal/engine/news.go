@@ -31,7 +31,13 @@ func (e Engine) TakeNews(ctx context.Context) []news.Item {
 	if command, inShell := e.Caller.Origin.(*conversation.Command); !e.Caller.Agent && e.Key == "" && (!inShell || !command.Marked()) {
 		return nil
 	}
-	reply, err := WithSession(ctx, e, func(s *Session) (items []news.Item, err error) {
+	repo, err := gitstore.Reopen(ctx, e.Dir)
+	if err != nil {
+		slog.DebugContext(ctx, "news", "error", err)
+		return nil
+	}
+	defer repo.Close()
+	reply, err := WithRepo(ctx, e, repo, func(s *Session) (items []news.Item, err error) {
 		if len(news.Watches(s.Repo, s.Caller.Name)) == 0 {
 			return nil, nil
 		}

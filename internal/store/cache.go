@@ -12,7 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
+	"sort"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -25,7 +26,7 @@ import (
 
 // cacheFormat is part of each cache file's name. Raise it whenever some task file
 // would give another record than before, whether the encoding or the parser changed.
-const cacheFormat = 7
+const cacheFormat = 8
 
 // Bounds on the cache. They give way only to the records of the snapshot being read.
 const (
@@ -43,6 +44,8 @@ type cache struct {
 	dir      string
 	worktree string    // "" for commits
 	began    time.Time // before any stamp was taken
+	// ahead, if not nil, waits for the file that readingAhead has begun to read.
+	ahead func() decoder
 }
 
 func newCache(repo *gitstore.Repo, place gitstore.Place) cache {
@@ -68,53 +71,156 @@ func cacheName(owner string, kind recordKind) string {
 	return fmt.Sprintf("%s-%s-v%d", owner, kind.name, cacheFormat)
 }
 
-// records gives the record of each of the files, which are in order of path.
-// That of a file which has just vanished is "".
-func (c cache) records(ctx context.Context, source *gitstore.Snapshot, kind recordKind, files []gitstore.File) ([]string, error) {
-	records, unused := readCache(c.path(kind), files)
-	keep := make([]bool, len(files))
-	var missing []int
-	for i, record := range records {
-		if record == "" {
-			missing = append(missing, i)
-		}
-		keep[i] = record != ""
+// readingAhead gives a cache for one kind of record, whose file is read while the caller lists the files.
+func (c cache) readingAhead(ctx context.Context, kind recordKind) cache {
+	name := c.path(kind)
+	if _, inMemory := keptRecords.Get(ctx, name); !inMemory {
+		c.ahead = sync.OnceValue(func() decoder { return readChecked(name) })
+		go c.ahead()
 	}
+	return c
+}
+
+// recordSet is the records of some files, which are in order of path. It never changes.
+type recordSet struct {
+	files   []gitstore.File
+	records []string // "" for a file that has just vanished
+	// unsettled holds the indexes of the records that must be derived again, even if their stamps stay the same.
+	unsettled []int
+}
+
+// records gives the records of a recordSet, which the caller must not change.
+func (c cache) records(ctx context.Context, source *gitstore.Snapshot, kind recordKind, files []gitstore.File) ([]string, error) {
+	set, err := c.recordSet(ctx, source, kind, files)
+	return set.records, err
+}
+
+// recordSet takes each file's record from a server's memory, else from the cache's file, else from the file itself.
+func (c cache) recordSet(ctx context.Context, source *gitstore.Snapshot, kind recordKind, files []gitstore.File) (recordSet, error) {
+	if len(files) == 0 {
+		return recordSet{}, nil
+	}
+	name := c.path(kind)
+	last, inMemory := keptRecords.Get(ctx, name)
+	if inMemory && len(last.unsettled) == 0 && slices.Equal(last.files, files) {
+		return last, nil
+	}
+	// Parsing a few files on each read is cheaper than rewriting the cache after each edit.
+	few := 8 + len(files)/500
+	set := recordSet{files: files, records: last.recordsFor(files)}
+	var unused []string
+	if !inMemory || len(set.missing()) > few {
+		if c.ahead == nil {
+			c.ahead = func() decoder { return readChecked(name) }
+		}
+		unused = set.fillFrom(c.ahead(), c.worktree == "") // A working file's old stamp never comes back, but a blob does.
+	}
+	missing := set.missing()
+	if err := c.derive(ctx, source, kind, &set, missing); err != nil {
+		return recordSet{}, err
+	}
+	keptRecords.Put(ctx, name, set)
+	if len(missing)-len(set.unsettled) > few {
+		c.write(name, appendWithin(set.encode(), unused, maxOtherVersions))
+	}
+	return set, nil
+}
+
+// derive fills in the records with the given indexes.
+func (c cache) derive(ctx context.Context, source *gitstore.Snapshot, kind recordKind, set *recordSet, missing []int) error {
+	settled := make([]bool, len(missing))
 	workers := min(runtime.GOMAXPROCS(0), len(missing))
 	var group errgroup.Group
 	for worker := range workers {
 		group.Go(func() error {
 			for next := worker; next < len(missing) && ctx.Err() == nil; next += workers {
-				i := missing[next]
-				if data, err := readFile(ctx, source, files[i].Path); data != nil || err != nil {
-					records[i] = kind.derive(files[i].Path, data, err)
-					keep[i] = c.trusts(files[i].Stamp) && (err == nil || fault.Is(err, fault.Limit))
+				file := set.files[missing[next]]
+				if data, err := readFile(ctx, source, file.Path); data != nil || err != nil {
+					set.records[missing[next]], settled[next] = kind.derive(file.Path, data, err), c.holds(file.Stamp, data, err)
 				}
 			}
 			return ctx.Err()
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-
-	// Parsing a few files on each read is cheaper than rewriting the cache after each edit.
-	if gained := slices.DeleteFunc(missing, func(i int) bool { return !keep[i] }); len(gained) <= 8+len(files)/500 {
-		return records, nil
-	}
-	var out encoder
-	for i, file := range files {
-		if keep[i] {
-			out.entry(file, records[i])
+	err := group.Wait()
+	for next, i := range missing {
+		if !settled[next] {
+			set.unsettled = append(set.unsettled, i)
 		}
 	}
-	if c.worktree == "" { // A working file's old stamp never comes back, but a blob does.
-		out = appendWithin(out, unused, maxOtherVersions)
+	return err
+}
+
+func (set recordSet) missing() (indexes []int) {
+	for i, record := range set.records {
+		if record == "" {
+			indexes = append(indexes, i)
+		}
 	}
-	if err := c.write(c.path(kind), out); err != nil {
-		slog.Debug("the cache was not written", "error", err)
+	return indexes
+}
+
+// settled yields the files and records that stay true while the stamps do.
+func (set recordSet) settled(yield func(*gitstore.File, string) bool) {
+	unsettled := set.unsettled
+	for i := range set.files {
+		if len(unsettled) > 0 && unsettled[0] == i {
+			unsettled = unsettled[1:]
+		} else if !yield(&set.files[i], set.records[i]) {
+			return
+		}
 	}
-	return records, nil
+}
+
+// recordsFor gives the set's record of each of some other files, or "" if it has no valid one.
+func (set recordSet) recordsFor(files []gitstore.File) []string {
+	records, i := make([]string, len(files)), 0
+	for file, record := range set.settled {
+		for i < len(files) && files[i].Path != file.Path && files[i].Path < file.Path {
+			i++
+		}
+		if i < len(files) && files[i] == *file {
+			records[i] = record
+			i++
+		}
+	}
+	return records
+}
+
+// fillFrom takes the valid records from a cache's file. If asked, it gives the entries that
+// served no file, still encoded, the most recently written first.
+func (set recordSet) fillFrom(in decoder, wantUnused bool) (unused []string) {
+	for i := 0; in.rest != ""; i++ {
+		start := in.rest
+		cached, record := in.entry()
+		// Entries mostly come in the order of the files, so there is seldom a search.
+		if i >= len(set.files) || set.files[i].Path != cached.Path {
+			i, _ = findFile(set.files, cached.Path)
+		}
+		if i < len(set.files) && set.files[i] == cached {
+			set.records[i] = record
+		} else if wantUnused {
+			unused = append(unused, start[:len(start)-len(in.rest)])
+		}
+	}
+	return unused
+}
+
+func findFile(files []gitstore.File, path string) (int, bool) {
+	i := sort.Search(len(files), func(i int) bool { return files[i].Path >= path })
+	return i, i < len(files) && files[i].Path == path
+}
+
+func (set recordSet) encode() (out encoder) {
+	for file, record := range set.settled {
+		out.entry(*file, record)
+	}
+	return out
+}
+
+// holds reports whether what came of reading a file stays true while its stamp does.
+func (c cache) holds(stamp gitstore.Stamp, data []byte, err error) bool {
+	return c.trusts(stamp) && (err == nil && data != nil || fault.Is(err, fault.Limit))
 }
 
 // trusts reports whether another write to the file must change its stamp,
@@ -129,27 +235,6 @@ func (c cache) trusts(stamp gitstore.Stamp) bool {
 		tick = 2 * time.Second
 	}
 	return stamp.Blob != "" || changed < c.began.Add(-tick).UnixNano()
-}
-
-// readCache gives each file's record, or "" if it has no valid one. It also gives
-// the entries that served no file, still encoded, the most recently written first.
-func readCache(name string, files []gitstore.File) (records, unused []string) {
-	records = make([]string, len(files))
-	in := readChecked(name)
-	for i := 0; in.rest != ""; i++ {
-		start := in.rest
-		cached, record := in.entry()
-		// Entries mostly come in the order of the files, so there is seldom a search.
-		if i >= len(files) || files[i].Path != cached.Path {
-			i, _ = slices.BinarySearchFunc(files, cached.Path, func(f gitstore.File, path string) int { return strings.Compare(f.Path, path) })
-		}
-		if i < len(files) && files[i] == cached {
-			records[i] = record
-		} else {
-			unused = append(unused, start[:len(start)-len(in.rest)])
-		}
-	}
-	return records, unused
 }
 
 // readChecked gives what cache.write put in a file, or nothing if it is missing or damaged.
@@ -174,9 +259,16 @@ func appendWithin(out encoder, entries []string, room int) encoder {
 	return out
 }
 
-func (c cache) write(name string, entries encoder) error {
+// write does not wait for the disk or take a lock, because the checksum finds a file that a crash or another writer has torn.
+func (c cache) write(name string, entries encoder) {
 	c.prune(maxCacheBytes - int64(len(entries)))
-	return atomicfile.Write(name, binary.BigEndian.AppendUint32(entries, crc32.ChecksumIEEE(entries)), 0o666)
+	err := os.MkdirAll(c.dir, 0o777)
+	if err == nil {
+		err = atomicfile.WriteQuickly(name, binary.BigEndian.AppendUint32(entries, crc32.ChecksumIEEE(entries)), 0o666)
+	}
+	if err != nil {
+		slog.Debug("the cache was not written", "error", err)
+	}
 }
 
 // prune removes old files, most of which belong to worktrees that are gone, and

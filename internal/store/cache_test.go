@@ -69,7 +69,7 @@ Shipped
 `
 
 // A digest is never edited: a change to what is cached takes a new format.
-var formatDigests = map[int]string{1: "904b859ac6d7ad25", 2: "26ca6bd3a61e2ea8", 3: "da823c7c7fe38736", 4: "8e6573515d29a46b", 5: "92d2a6db2b7a8b92", 6: "30c017c8e3e171f9", 7: "d910cd8a4c870d2f"}
+var formatDigests = map[int]string{1: "904b859ac6d7ad25", 2: "26ca6bd3a61e2ea8", 3: "da823c7c7fe38736", 4: "8e6573515d29a46b", 5: "92d2a6db2b7a8b92", 6: "30c017c8e3e171f9", 7: "d910cd8a4c870d2f", 8: "aef8fc997ad94d7f"}
 
 func TestCacheFormatRisesWhenRecordsChange(t *testing.T) {
 	t.Parallel()
@@ -85,7 +85,7 @@ func TestCacheFormatRisesWhenRecordsChange(t *testing.T) {
 	var out encoder
 	for _, sample := range samples {
 		for _, path := range []string{".tasks/ui/A--b.md", ".tasks/_comments/a/1.md"} {
-			for _, kind := range []recordKind{taskRecords, taskWords, commentWords} {
+			for _, kind := range []recordKind{new(Snapshot).taskRecords(), taskWords, commentWords} {
 				file := gitstore.File{Path: path, Stamp: gitstore.Stamp{Size: 1, ModTime: 2, ChangeTime: 3, Inode: 4, Blob: "5"}}
 				out.entry(file, kind.name+kind.derive(path, []byte(sample), nil))
 			}
@@ -106,7 +106,7 @@ func TestARecordHoldsEveryFieldOfMeta(t *testing.T) {
 		}
 	}
 	got, _, _ := newRecordReader().decode(file, recordOf(file, []byte(fullTask), nil))
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, *got); diff != "" {
 		t.Error(diff)
 	}
 }

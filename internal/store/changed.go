@@ -1,9 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,15 +18,30 @@ import (
 // because any two edits on two branches would then conflict.
 type LastChanged struct {
 	committed map[string]taskHistory
-	byHand    map[string]time.Time
+	// These are set in a worktree, where files may differ from what is committed.
+	tasks    *Snapshot
+	comments map[string]workingFiles // by folded ID
 }
 
 // Of gives the time of the latest commit that touched a task's file or comments,
 // or of a later edit that is not committed. It is zero if a shallow clone lacks that commit.
 func (c LastChanged) Of(id string) time.Time {
 	id = task.Fold(id)
-	latest := c.committed[id].latest()
-	if edited := c.byHand[id]; edited.After(latest) {
+	committed := c.committed[id]
+	latest := committed.latest()
+	if c.tasks == nil {
+		return latest
+	}
+	files := c.comments[id]
+	if n := c.tasks.storedIndex().graph.Get(id); n != nil {
+		i, _ := findFile(c.tasks.files, n.Path)
+		files.add(c.tasks.files[i], c.tasks.records[i])
+	}
+	// A file's own time counts only if its content is new, since a checkout sets it too.
+	if files == (workingFiles{}) || files.content == committed.content || files.contentWithLF == committed.content {
+		return latest
+	}
+	if edited := time.Unix(0, files.modified).UTC().Truncate(time.Second); edited.After(latest) {
 		return edited
 	}
 	return latest
@@ -44,29 +60,21 @@ func (s *Snapshot) LastChanged(ctx context.Context) (LastChanged, error) {
 	if s.changed.known != nil {
 		return *s.changed.known, nil
 	}
-	var (
-		changed = LastChanged{byHand: map[string]time.Time{}}
-		working map[string]workingFiles
-		group   errgroup.Group
-	)
+	var changed LastChanged
+	var group errgroup.Group
 	group.Go(func() (err error) {
 		changed.committed, err = s.cache.history(ctx, s.repo, s.place.Commit)
 		return err
 	})
 	if s.place.Worktree != "" {
+		changed.tasks = s
 		group.Go(func() (err error) {
-			working, err = s.workingFiles(ctx)
+			changed.comments, err = s.workingComments(ctx)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return LastChanged{}, err
-	}
-	// A file's own time counts only if its content is new, since a checkout sets it too.
-	for id, files := range working {
-		if committed := changed.committed[id].content; files.content != committed && files.contentWithLF != committed {
-			changed.byHand[id] = time.Unix(0, files.modified).UTC().Truncate(time.Second)
-		}
 	}
 	s.changed.known = &changed
 	return changed, nil
@@ -77,6 +85,13 @@ type workingFiles struct {
 	// Git may convert line ends on checkout, so either can be what is committed.
 	content, contentWithLF fingerprint
 	modified               int64
+}
+
+// add counts a file, whose record begins with its fingerprints.
+func (w *workingFiles) add(file gitstore.File, record string) {
+	w.content ^= fingerprint(binary.BigEndian.Uint64([]byte(record[:fingerprintsSize/2])))
+	w.contentWithLF ^= fingerprint(binary.BigEndian.Uint64([]byte(record[fingerprintsSize/2 : fingerprintsSize])))
+	w.modified = max(w.modified, file.Stamp.ModTime)
 }
 
 // fingerprint stands for the content of a set of files: their blob IDs, cut
@@ -94,37 +109,39 @@ func fingerprintOf(blob string) fingerprint {
 	return fingerprint(n)
 }
 
-func (s *Snapshot) workingFiles(ctx context.Context) (map[string]workingFiles, error) {
-	comments, err := s.commentFiles(ctx)
+const fingerprintsSize = 16
+
+// fingerprints encodes those of a working file as it is and with LF for line ends. They
+// are zero for a file in a commit, and for one that cannot be read, which loading the tasks reports.
+func (s *Snapshot) fingerprints(data []byte) string {
+	var asItIs, withLF fingerprint
+	if s.place.Worktree != "" {
+		asItIs = fingerprintOf(s.repo.BlobHash(data))
+		withLF = asItIs
+		if crlf := []byte("\r\n"); bytes.Contains(data, crlf) {
+			withLF = fingerprintOf(s.repo.BlobHash(bytes.ReplaceAll(data, crlf, []byte("\n"))))
+		}
+	}
+	return string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(asItIs)), uint64(withLF)))
+}
+
+func (s *Snapshot) workingComments(ctx context.Context) (map[string]workingFiles, error) {
+	files, err := s.commentFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
-	blobIDs := func(_ string, data []byte, _ error) string {
-		if data == nil { // It cannot be read, which loading the tasks reports.
-			return ""
-		}
-		withLF := []byte(strings.ReplaceAll(string(data), "\r\n", "\n")) // Unlike bytes.ReplaceAll, this is not nil for an empty file.
-		return s.repo.BlobHash(data)[:hashDigits] + s.repo.BlobHash(withLF)[:hashDigits]
-	}
-	byID := make(map[string]workingFiles, len(s.files))
-	for name, files := range map[string][]gitstore.File{"task-blobs": s.files, "comment-blobs": comments} {
-		records, err := s.cache.records(ctx, s.source, recordKind{name, blobIDs}, files)
-		if err != nil {
-			return nil, err
-		}
-		for i, record := range records {
-			if record == "" {
-				continue
-			}
+	kind := recordKind{"comment-blobs", func(_ string, data []byte, _ error) string { return s.fingerprints(data) }}
+	records, err := s.cache.records(ctx, s.source, kind, files)
+	byID := map[string]workingFiles{}
+	for i, record := range records {
+		if record != "" {
 			id := taskOf(files[i].Path)
 			sum := byID[id]
-			sum.content ^= fingerprintOf(record)
-			sum.contentWithLF ^= fingerprintOf(record[hashDigits:])
-			sum.modified = max(sum.modified, files[i].Stamp.ModTime)
+			sum.add(files[i], record)
 			byID[id] = sum
 		}
 	}
-	return byID, nil
+	return byID, err
 }
 
 // taskOf gives the folded ID of the live task that a file is, or is a comment on. For any other file it gives "".

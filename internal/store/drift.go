@@ -3,13 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"maps"
-	"path"
 	"slices"
 	"sort"
 	"strconv"
-	"strings"
 
 	"gittasks/gitstore"
 	"gittasks/internal/fault"
@@ -60,9 +57,7 @@ func LoadDrift(ctx context.Context, repo *gitstore.Repo, base string, commits []
 	}
 	d := &Drift{Base: loaded.On(today), differing: map[string][]*version{}, versions: map[gitstore.File]*version{}, reader: newRecordReader()}
 	d.families = findFamilies(d.Base)
-	d.comparer, err = repo.Comparer(ctx, base, task.Dir, func(dir string) bool {
-		return dir != task.Dir && dir != task.DeletedDir && task.Reserved(path.Base(dir))
-	})
+	d.comparer, err = repo.Comparer(ctx, base, task.Dir, isSkipped)
 	if err != nil {
 		return nil, err
 	}
@@ -81,9 +76,7 @@ func LoadDrift(ctx context.Context, repo *gitstore.Repo, base string, commits []
 		}
 	}
 	if changed && ctx.Err() == nil {
-		if err := loaded.cache.write(file, d.encode(base, commits)); err != nil {
-			slog.Debug("the cache was not written", "error", err)
-		}
+		loaded.cache.write(file, d.encode(base, commits))
 	}
 	return d, ctx.Err()
 }
@@ -177,7 +170,7 @@ func (d *Drift) baseOf(v *version) *version {
 		return v.base
 	}
 	file := gitstore.File{Path: v.Path}
-	if i, found := slices.BinarySearchFunc(d.Base.files, v.Path, func(f gitstore.File, path string) int { return strings.Compare(f.Path, path) }); found {
+	if i, found := findFile(d.Base.files, v.Path); found {
 		file = d.Base.files[i]
 	} else if _, broken := d.Base.broken[v.Path]; broken {
 		file.Link, file.Stamp.Blob = true, "link" // A snapshot keeps no blob of one, and any makes it a broken task.
@@ -200,9 +193,9 @@ func (d *Drift) storedAt(file string) (int, bool) {
 // metaOf gives nil for a file that is absent or broken.
 func (d *Drift) metaOf(v *version) *task.Meta {
 	if v.meta == nil && v.problem == nil && v.record != "" {
-		var meta task.Meta
+		var meta *task.Meta
 		if meta, _, v.problem = d.reader.decode(v.Path, v.record); v.problem == nil {
-			v.meta = &meta
+			v.meta = new(*meta)
 		}
 	}
 	return v.meta

@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"log/slog"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,14 +28,13 @@ type taskHistory struct {
 	commits string
 }
 
-func (h taskHistory) latest() (latest time.Time) {
+func (h taskHistory) latest() time.Time {
+	latest := time.Time{}.Unix()
 	for in := (decoder{h.commits}); in.rest != ""; {
 		in.number()
-		if t := time.Unix(in.number(), 0).UTC(); t.After(latest) {
-			latest = t
-		}
+		latest = max(latest, in.number())
 	}
-	return latest
+	return time.Unix(latest, 0).UTC()
 }
 
 var historyKind = recordKind{name: "history"}
@@ -47,22 +46,26 @@ func (c cache) history(ctx context.Context, repo *gitstore.Repo, tip string) (ma
 	}
 	// A new worktree starts from any other's file.
 	own, ends := c.path(historyKind), repo.ShallowEnds()
-	h, found := readHistory(own, ends)
+	h, found := keptHistories.Get(ctx, own)
+	if found = found && h.shallowEnds == ends; found && h.tip != tip {
+		h.tasks = maps.Clone(h.tasks) // Other calls may be reading it.
+	}
+	if !found {
+		h, found = readHistory(own, ends)
+	}
 	if !found {
 		others, _ := filepath.Glob(filepath.Join(c.dir, cacheName("*", historyKind))) // No match only makes this slower.
 		for i := 0; i < len(others) && !found; i++ {
 			h, found = readHistory(others[i], ends)
 		}
 	}
-	if h.tip == tip {
-		return h.tasks, nil
+	if h.tip != tip {
+		if err := h.moveTo(ctx, repo, tip); err != nil {
+			return nil, err
+		}
+		c.write(own, h.encode())
 	}
-	if err := h.moveTo(ctx, repo, tip); err != nil {
-		return nil, err
-	}
-	if err := c.write(own, h.encode()); err != nil {
-		slog.Debug("the cache was not written", "error", err)
-	}
+	keptHistories.Put(ctx, own, h)
 	return h.tasks, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"gittasks/internal/fault"
 	"gittasks/internal/task"
@@ -15,6 +16,19 @@ import (
 type index struct {
 	graph  *task.Graph
 	broken []task.Problem // by path; includes files that share an ID
+	// These are worked out when they are first needed.
+	graphProblems func() []task.Problem
+	lists         func() map[string]bool // those that have tasks
+}
+
+// setIndex gives the snapshot another index, which is built when it is first needed.
+func (s *Snapshot) setIndex(build func() *index) {
+	reaches := s.reaches
+	s.index = sync.OnceValue(func() *index {
+		seen := *build() // Other calls may share it, and see the code from elsewhere.
+		seen.graph = seen.graph.WithReaches(reaches)
+		return &seen
+	})
 }
 
 // Graph gives the live tasks. It is built once for each snapshot, so a loop of
@@ -23,7 +37,10 @@ func (s *Snapshot) Graph() *task.Graph { return s.index().graph }
 
 // SetReaches tells the graph, and that of each snapshot staged from this one, where handed-over
 // code is. It is for the backend that loaded the snapshot, before anything else sees it.
-func (s *Snapshot) SetReaches(reaches task.Reaches) { s.reaches, s.Graph().Reaches = reaches, reaches }
+func (s *Snapshot) SetReaches(reaches task.Reaches) {
+	s.reaches = reaches
+	s.setIndex(s.index)
+}
 
 // Problems lists the broken files, then what is wrong between tasks, and then what may be misread.
 func (s *Snapshot) Problems() []task.Problem {
@@ -31,7 +48,7 @@ func (s *Snapshot) Problems() []task.Problem {
 	if s.ConfigError != nil {
 		problems = append(problems, task.Problem{Kind: task.BrokenFile, Path: task.ConfigPath, Message: s.ConfigError.Error()})
 	}
-	return slices.Concat(problems, s.index().broken, s.Graph().Problems(), s.allDoubts(), s.misnamed)
+	return slices.Concat(problems, s.index().broken, s.index().graphProblems(), s.allDoubts(), s.misnamed)
 }
 
 // buildIndex joins the nodes in place.
@@ -56,9 +73,11 @@ func (s *Snapshot) buildIndex(nodes []task.Node) *index {
 
 	// A file is broken too if it shares its ID with another.
 	twins := map[*task.Node]string{}
-	for n := range graph.All() {
-		if twin := graph.Get(n.ID); twin != n {
-			twins[n], twins[twin] = twin.Path, n.Path
+	if graph.SharesIDs() {
+		for n := range graph.All() {
+			if twin := graph.Get(n.ID); twin != n {
+				twins[n], twins[twin] = twin.Path, n.Path
+			}
 		}
 	}
 	for _, problem := range broken {
@@ -78,9 +97,21 @@ func (s *Snapshot) buildIndex(nodes []task.Node) *index {
 		}
 		graph = task.Join(single, absent)
 	}
-	graph.Reaches = s.reaches
 	slices.SortFunc(broken, func(a, b task.Problem) int { return strings.Compare(a.Path, b.Path) })
-	return &index{graph: graph, broken: broken}
+	return &index{
+		graph: graph, broken: broken,
+		graphProblems: sync.OnceValue(graph.Problems), lists: sync.OnceValue(func() map[string]bool { return listsIn(graph) }),
+	}
+}
+
+func listsIn(graph *task.Graph) map[string]bool {
+	names, previous := map[string]bool{}, ""
+	for n := range graph.All() {
+		if n.List != previous {
+			names[n.List], previous = true, n.List
+		}
+	}
+	return names
 }
 
 // editedNodes gives new nodes for the tasks as the staged edits and the date leave them.

@@ -36,15 +36,9 @@ func (s *Snapshot) setReadme(file string, data []byte, err error) ([]task.Doubt,
 // Lists gives the names of the lists in order, without the root list. A folder
 // is a list once it has a README or a task.
 func (s *Snapshot) Lists() []string {
-	names := map[string]bool{}
+	names := maps.Clone(s.index().lists())
 	for name := range s.readmes {
 		names[name] = true
-	}
-	previous := ""
-	for n := range s.Graph().All() {
-		if n.List != previous {
-			names[n.List], previous = true, n.List
-		}
 	}
 	delete(names, "")
 	return slices.Sorted(maps.Keys(names))

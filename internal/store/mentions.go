@@ -27,9 +27,9 @@ func (s *Snapshot) Mentioning(ctx context.Context, n *task.Node) ([]*task.Node, 
 		return found == n
 	}
 	mentions := map[string]bool{}
-	err := s.eachText(ctx, func(owner, words string) {
+	err := s.eachText(ctx, func(file, words string) {
 		if strings.Contains(words, start) && slices.ContainsFunc(wordsInIDs(words), names) {
-			mentions[owner] = true
+			mentions[taskOf(file)] = true
 		}
 	})
 	var nodes []*task.Node

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"gittasks/gitstore"
 	"gittasks/internal/fault"
@@ -49,7 +48,8 @@ func (s *Snapshot) With(ctx context.Context, file string, data []byte) (*Snapsho
 		return nil, fault.New(fault.Invalid, "%w", err)
 	}
 	if place.Kind == task.TaskFile || place.Kind == task.DeletedFile {
-		next.index = sync.OnceValue(func() *index { return next.buildIndex(next.editedNodes()) })
+		next.edited = true
+		next.setIndex(func() *index { return next.buildIndex(next.editedNodes()) })
 	}
 	next.staged.files.set(file, edit)
 	next.exists = true

@@ -17,8 +17,6 @@ const (
 	brokenRecord
 )
 
-var taskRecords = recordKind{"tasks", recordOf}
-
 func recordOf(file string, data []byte, err error) string {
 	var t task.Task
 	var doubts []task.Doubt
@@ -74,11 +72,12 @@ func newRecordReader() *recordReader {
 	return r
 }
 
-func (r *recordReader) decode(file, record string) (_ task.Meta, doubts []task.Doubt, _ *task.Problem) {
+// decode gives a Meta that the next call overwrites.
+func (r *recordReader) decode(file, record string) (_ *task.Meta, doubts []task.Doubt, _ *task.Problem) {
 	in := decoder{record}
 	if in.number() == brokenRecord {
 		problem := brokenFile(file, int(in.number()), in.text())
-		return task.Meta{}, nil, &problem
+		return nil, nil, &problem
 	}
 	for _, field := range r.fields {
 		switch field := field.(type) {
@@ -96,7 +95,7 @@ func (r *recordReader) decode(file, record string) (_ task.Meta, doubts []task.D
 		doubts = append(doubts, task.Doubt{Line: int(in.number()), Cause: in.text()})
 	}
 	r.meta.Path = file
-	return r.meta, doubts, nil
+	return &r.meta, doubts, nil
 }
 
 type encoder []byte
@@ -124,6 +123,10 @@ func (e *encoder) entry(file gitstore.File, record string) {
 type decoder struct{ rest string }
 
 func (d *decoder) number() int64 {
+	if first := d.rest[0]; first < 0x80 && first%2 == 0 { // Most numbers are short lengths.
+		d.rest = d.rest[1:]
+		return int64(first / 2)
+	}
 	n, width := binary.Varint(unsafe.Slice(unsafe.StringData(d.rest), len(d.rest)))
 	d.rest = d.rest[width:]
 	return n

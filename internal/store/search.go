@@ -26,7 +26,10 @@ const (
 // query, whatever the case and accents: in its ID, aliases, labels, texts or comments.
 func (s *Snapshot) Search(ctx context.Context, query string) (func(*task.Node) Match, error) {
 	texts := make(map[string][]string, len(s.files))
-	if err := s.eachText(ctx, func(id, words string) { texts[id] = append(texts[id], words) }); err != nil {
+	if err := s.eachText(ctx, func(file, words string) {
+		id := taskOf(file)
+		texts[id] = append(texts[id], words)
+	}); err != nil {
 		return nil, err
 	}
 	words := strings.Fields(Searchable(query))
@@ -46,8 +49,8 @@ func (s *Snapshot) Search(ctx context.Context, query string) (func(*task.Node) M
 	}, nil
 }
 
-// eachText gives the words of each stored task and of each comment, with the task's folded ID.
-func (s *Snapshot) eachText(ctx context.Context, use func(id, words string)) error {
+// eachText gives the words of each stored task and of each comment, with the path of its file.
+func (s *Snapshot) eachText(ctx context.Context, use func(file, words string)) error {
 	comments, err := s.commentFiles(ctx)
 	if err != nil {
 		return err
@@ -61,7 +64,7 @@ func (s *Snapshot) eachText(ctx context.Context, use func(id, words string)) err
 			return err
 		}
 		for i, words := range records {
-			use(taskOf(part.files[i].Path), words)
+			use(part.files[i].Path, words)
 		}
 	}
 	return nil

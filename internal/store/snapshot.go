@@ -2,7 +2,7 @@
 // graph and lookup by ID. Staging an edit gives another snapshot, which shares
 // all that is stored with the first and has the edits in an overlay.
 //
-// It may import gitstore, task, mdfile, config, atomicfile and fault. It writes only its cache.
+// It may import gitstore, task, mdfile, config, atomicfile, warm and fault. It writes only its cache.
 package store
 
 import (
@@ -38,55 +38,70 @@ type Snapshot struct {
 	changed *lastChangedOnce
 
 	files   []gitstore.File // of live tasks
+	records []string        // of the same files
 	stored  []task.Node     // those that parse
-	broken  map[string]task.Problem
-	deleted map[string]string // folded ID to path
-	readmes map[string]readme // by list name
-	reaches task.Reaches
+	// firstReturn is the earliest day on which a stored task comes back from being deferred, or "".
+	firstReturn string
+	broken      map[string]task.Problem
+	deleted     map[string]string // folded ID to path
+	readmes     map[string]readme // by list name
+	reaches     task.Reaches
 
 	doubts   map[string][]task.Doubt // by path, of the stored files
 	misnamed []task.Problem
 
 	// Each index is built when it is first needed. They differ once tasks have staged edits.
 	index, storedIndex func() *index
-	staged             overlay
+	// edited is set once index is of other tasks than the stored ones.
+	edited   bool
+	supposed map[string]*task.Meta
+	dated    *datedIndex
+	staged   overlay
 }
 
 // Load reads the store at a place. A place without one gives an empty snapshot.
 func Load(ctx context.Context, repo *gitstore.Repo, place gitstore.Place) (*Snapshot, error) {
-	s := &Snapshot{
-		Config:  config.Default(),
-		repo:    repo,
-		place:   place,
-		changed: &lastChangedOnce{},
-		source:  repo.Snapshot(place),
-		cache:   newCache(repo, place),
-		broken:  map[string]task.Problem{},
-		deleted: map[string]string{},
-		readmes: map[string]readme{},
-		doubts:  map[string][]task.Doubt{},
-	}
-	s.index = sync.OnceValue(func() *index { return s.buildIndex(s.stored) })
-	s.storedIndex = s.index
-	files, err := s.source.Files(ctx, task.Dir, func(dir string) bool {
-		return dir != task.Dir && dir != task.DeletedDir && task.Reserved(path.Base(dir))
-	})
+	empty := &Snapshot{repo: repo, place: place, source: repo.Snapshot(place), cache: newCache(repo, place)}
+	stored, err := empty.loadStored(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.files = files[:0]
-	for _, file := range files {
+	s := *stored
+	s.repo, s.place, s.source, s.cache = repo, place, empty.source, empty.cache
+	s.Warnings, s.changed = slices.Clone(s.Warnings), &lastChangedOnce{}
+	return &s, nil
+}
+
+// isSkipped reports whether a folder holds neither lists nor deleted tasks.
+func isSkipped(dir string) bool {
+	return dir != task.Dir && dir != task.DeletedDir && task.Reserved(path.Base(dir))
+}
+
+// parse fills a new snapshot from the files of a listing. It reports whether they are settled,
+// which means that the same listing is sure to give the same snapshot again.
+func (s *Snapshot) parse(ctx context.Context, cache cache, listing []gitstore.File) (settled bool, err error) {
+	s.Config, s.dated = config.Default(), &datedIndex{}
+	s.broken, s.deleted, s.readmes, s.doubts = map[string]task.Problem{}, map[string]string{}, map[string]readme{}, map[string][]task.Doubt{}
+	s.index = sync.OnceValue(func() *index { return s.buildIndex(s.stored) })
+	s.storedIndex = s.index
+	s.files, settled = make([]gitstore.File, 0, len(listing)), true
+	for _, file := range listing {
 		switch place := task.Locate(file.Path); {
 		case file.Link:
 			s.broken[file.Path] = brokenFile(file.Path, 0, "it is a symbolic link, which is never followed")
 		case file.Path == task.ConfigPath:
-			err = s.loadConfig(ctx)
+			data, readErr := s.Read(ctx, file.Path)
+			settled = settled && cache.holds(file.Stamp, data, readErr)
+			if err := s.setConfig(data, readErr); err != nil {
+				return false, err
+			}
 		case place.Kind == task.TaskFile:
 			s.files = append(s.files, file)
 		case place.Kind == task.DeletedFile:
 			s.deleted[task.Fold(place.ID)] = file.Path
 		case place.Kind == task.ReadmeFile:
 			data, readErr := s.Read(ctx, file.Path)
+			settled = settled && cache.holds(file.Stamp, data, readErr)
 			doubts, err := s.setReadme(file.Path, data, readErr)
 			if err != nil {
 				s.broken[file.Path] = problemOf(file.Path, err)
@@ -95,20 +110,22 @@ func Load(ctx context.Context, repo *gitstore.Repo, place gitstore.Place) (*Snap
 		default:
 			s.noteMisnamed(file.Path)
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
 	s.exists = s.exists || len(s.files) > 0
-	return s, s.loadTasks(ctx)
+	set, err := cache.recordSet(ctx, s.source, s.taskRecords(), s.files)
+	if err != nil {
+		return false, err
+	}
+	s.records = set.records
+	s.decodeTasks()
+	return settled && len(set.unsettled) == 0, nil
 }
 
 // Exists reports whether there is a store here at all.
 func (s *Snapshot) Exists() bool { return s.exists }
 
-func (s *Snapshot) loadConfig(ctx context.Context) error {
+func (s *Snapshot) setConfig(data []byte, err error) error {
 	s.exists = true
-	data, err := s.Read(ctx, task.ConfigPath)
 	if err == nil {
 		var settings config.Config
 		if settings, s.Warnings, err = config.Parse(data); err == nil {
@@ -122,25 +139,32 @@ func (s *Snapshot) loadConfig(ctx context.Context) error {
 	return nil
 }
 
-func (s *Snapshot) loadTasks(ctx context.Context) error {
-	records, err := s.cache.records(ctx, s.source, taskRecords, s.files)
-	if err != nil {
-		return err
-	}
-	s.stored = make([]task.Node, 0, len(records))
+// taskRecords begin with the fingerprints of a working file, which tell whether it is as it was committed.
+func (s *Snapshot) taskRecords() recordKind {
+	return recordKind{"tasks", func(file string, data []byte, err error) string {
+		return s.fingerprints(data) + recordOf(file, data, err)
+	}}
+}
+
+func (s *Snapshot) decodeTasks() {
+	s.stored = make([]task.Node, 0, len(s.records))
 	reader := newRecordReader()
-	for i, record := range records {
+	for i, record := range s.records {
 		if record == "" {
 			continue
 		}
-		if meta, doubts, problem := reader.decode(s.files[i].Path, record); problem != nil {
+		meta, doubts, problem := reader.decode(s.files[i].Path, record[fingerprintsSize:])
+		if problem != nil {
 			s.broken[problem.Path] = *problem
-		} else {
-			s.stored = append(s.stored, task.Node{Meta: meta})
-			s.noteDoubts(meta.Path, doubts)
+			continue
+		}
+		s.stored = s.stored[:len(s.stored)+1]
+		s.stored[len(s.stored)-1].Meta = *meta
+		s.noteDoubts(meta.Path, doubts)
+		if day := meta.DeferredUntil(); day != "" && (s.firstReturn == "" || day < s.firstReturn) {
+			s.firstReturn = day
 		}
 	}
-	return nil
 }
 
 // Read gives the content of a file, or nil if there is none.

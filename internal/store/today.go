@@ -12,13 +12,30 @@ import (
 func (s *Snapshot) On(today string) *Snapshot {
 	next := *s
 	next.today = today
-	for i := range s.stored {
-		if s.stored[i].DeferralOver(today) {
-			next.index = sync.OnceValue(func() *index { return next.buildIndex(next.editedNodes()) })
-			break
-		}
+	switch {
+	case s.firstReturn == "" || today < s.firstReturn:
+	case s.edited:
+		next.setIndex(func() *index { return next.buildIndex(next.editedNodes()) })
+	default:
+		next.setIndex(func() *index { return s.dated.on(&next) })
 	}
 	return &next
+}
+
+// datedIndex is the index of the stored tasks on the day that was last asked for. A server's calls share it.
+type datedIndex struct {
+	mu    sync.Mutex
+	day   string
+	index *index
+}
+
+func (d *datedIndex) on(s *Snapshot) *index {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.day != s.today {
+		d.day, d.index = s.today, s.buildIndex(s.editedNodes())
+	}
+	return d.index
 }
 
 func (s *Snapshot) nodeOf(m task.Meta) task.Node {

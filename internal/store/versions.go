@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"gittasks/gitstore"
 	"gittasks/internal/fault"
@@ -30,7 +29,7 @@ func MetasAt(ctx context.Context, repo *gitstore.Repo, commit string, files []gi
 		}
 		meta, _, problem := reader.decode(files[i].Path, record)
 		if problem == nil {
-			metas[i] = &meta
+			metas[i] = new(*meta)
 		} else if _, err := readFile(ctx, source, files[i].Path); err != nil && !fault.Is(err, fault.Invalid) && !fault.Is(err, fault.Limit) {
 			return nil, err // A link or an oversized file is no task, but a missing blob may be one.
 		}
@@ -45,7 +44,8 @@ func (s *Snapshot) Today(m task.Meta) task.Meta { return s.nodeOf(m).Meta }
 // those that are nil. It is for choosing among tasks: the files, and so the long texts, stay as they are.
 func (s *Snapshot) Supposing(versions map[string]*task.Meta) *Snapshot {
 	next := *s
-	next.index = sync.OnceValue(func() *index {
+	next.edited, next.supposed = true, versions
+	next.setIndex(func() *index {
 		nodes := slices.DeleteFunc(s.editedNodes(), func(n task.Node) bool {
 			_, replaced := versions[task.Fold(n.ID)]
 			return replaced
@@ -59,3 +59,6 @@ func (s *Snapshot) Supposing(versions map[string]*task.Meta) *Snapshot {
 	})
 	return &next
 }
+
+// Supposed gives the versions that Supposing was given. Unlike the graph, they cost nothing to look at.
+func (s *Snapshot) Supposed() map[string]*task.Meta { return s.supposed }

@@ -36,14 +36,11 @@ func (g *Graph) awaited(e event, i int) (event, bool) {
 
 // component numbers the loops, by Tarjan's method: events that wait for each
 // other share a positive number, and an event on no loop has -1.
-func (g *Graph) component(e event) int32 {
-	g.findingLoops.Do(g.findLoops)
-	return g.components[e]
-}
+func (g *Graph) component(e event) int32 { return g.components()[e] }
 
-func (g *Graph) findLoops() {
-	g.components = make([]int32, 2*len(g.nodes))
-	reached := make([]int32, len(g.components))
+func (g *Graph) findLoops() []int32 {
+	components := make([]int32, 2*len(g.nodes))
+	reached := make([]int32, len(components))
 	var open []event
 	var clock int32
 	var visit func(e event) int32
@@ -59,16 +56,16 @@ func (g *Graph) findLoops() {
 			}
 			if reached[next] == 0 {
 				lowest = min(lowest, visit(next))
-			} else if g.components[next] == 0 {
+			} else if components[next] == 0 {
 				lowest = min(lowest, reached[next])
 			}
 		}
 		if lowest == reached[e] {
 			for _, member := range open[base:] {
-				g.components[member] = lowest
+				components[member] = lowest
 			}
 			if len(open) == base+1 {
-				g.components[e] = -1
+				components[e] = -1
 			}
 			open = open[:base]
 		}
@@ -79,6 +76,7 @@ func (g *Graph) findLoops() {
 			visit(finishOf(n))
 		}
 	}
+	return components
 }
 
 // InCycle reports whether n waits, in the end, for itself.

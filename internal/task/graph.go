@@ -42,8 +42,14 @@ type Graph struct {
 	absent map[string]Absence
 	roots  []*Node
 
-	findingLoops sync.Once
-	components   []int32 // see cycles.go
+	components func() []int32 // see cycles.go
+}
+
+// WithReaches gives the same graph, with the same nodes, as seen from where handed-over code has come so far.
+func (g *Graph) WithReaches(reaches Reaches) *Graph {
+	seen := *g
+	seen.Reaches = reaches
+	return &seen
 }
 
 // NewGraph joins tasks whose IDs are distinct. The keys of absent are folded IDs.
@@ -59,6 +65,7 @@ func NewGraph(tasks []Meta, absent map[string]Absence) *Graph {
 // keeps the slice, and replaces any links that the nodes had.
 func Join(nodes []Node, absent map[string]Absence) *Graph {
 	g := &Graph{nodes: nodes, byID: make(map[string]*Node, len(nodes)), absent: absent}
+	g.components = sync.OnceValue(g.findLoops)
 	for i := range nodes {
 		n := &nodes[i]
 		n.Up, n.Children, n.Needs, n.index, n.loopCut = nil, nil, nil, i, false
@@ -120,6 +127,9 @@ func compareNodes(a, b *Node) int {
 
 // Len is the number of live tasks.
 func (g *Graph) Len() int { return len(g.nodes) }
+
+// SharesIDs reports whether two of the tasks that were joined have one ID after all.
+func (g *Graph) SharesIDs() bool { return len(g.byID) < len(g.nodes) }
 
 // Get finds a live task by its full ID, or returns nil.
 func (g *Graph) Get(id string) *Node { return g.byID[Fold(id)] }

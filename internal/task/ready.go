@@ -79,8 +79,13 @@ func (g *Graph) Ready(n *Node, holds Holds) bool { return g.Wait(n, holds).Obsta
 func (g *Graph) Unmet(n *Node) []string {
 	var unmet []string
 	for at := range n.Lineage() {
-		for _, id := range at.DependsOn {
-			needed := g.Get(id)
+		for i, id := range at.DependsOn {
+			var needed *Node
+			if len(at.Needs) == len(at.DependsOn) { // All are live, so none has to be looked up.
+				needed = at.Needs[i]
+			} else {
+				needed = g.Get(id)
+			}
 			if needed != nil && !g.delivered(needed) || needed == nil && g.Absence(id) != Deleted {
 				unmet = append(unmet, id)
 			}

@@ -1,6 +1,6 @@
-// Package watch says when files have changed.
+// Package watch says when files have changed: Run wakes its caller, and a Queue answers when it is asked.
 //
-// On Linux the kernel tells it, so waiting costs nothing. Elsewhere, and where
+// On Linux the kernel tells Run, so waiting costs nothing. Elsewhere, and where
 // the kernel's watches have run out, it compares sizes and times: notification
 // takes a descriptor for every file on macOS, and pins folders on Windows.
 //
@@ -22,6 +22,9 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 )
+
+// ErrEventsLost says that a Queue cannot tell what has changed.
+var ErrEventsLost = errors.New("changes went unreported")
 
 // Folder is the files of interest in one folder.
 type Folder struct {

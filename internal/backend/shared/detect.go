@@ -54,7 +54,7 @@ func sharedOnDefault(ctx context.Context, repo *gitstore.Repo, head gitstore.Pla
 		if tip == head.Commit {
 			continue
 		}
-		changes, err := repo.Changes(ctx, head.Commit, tip, task.Dir)
+		changes, err := repo.CachedChanges(ctx, head.Commit, tip, task.Dir)
 		if err != nil {
 			return "", err
 		}

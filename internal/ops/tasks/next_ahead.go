@@ -1,6 +1,10 @@
 package tasks
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"gittasks/internal/engine"
 	"gittasks/internal/query"
 	"gittasks/internal/store"
@@ -26,27 +30,42 @@ func (o outlook) next(candidates []*task.Node) *task.Node {
 	if o.merged == nil || first == nil {
 		return first
 	}
-	after := o.merged.Graph()
 	best, bestOrder := first, o.urgency(first)
 	for _, n := range candidates {
-		if there := after.Get(n.ID); there != nil && there.Priority.Order() < bestOrder && here.Ready(n, o.Claims.Hold) {
+		if there := o.after(n); there != nil && there.Priority.Order() < bestOrder && here.Ready(n, o.Claims.Hold) {
 			best, bestOrder = n, there.Priority.Order()
 		}
 	}
 	return best
 }
 
-// urgency is the order of a task's priority after the merge.
-func (o outlook) urgency(n *task.Node) int {
-	if there := o.merged.Graph().Get(n.ID); there != nil {
-		n = there
+// after gives a task as the merge would leave it, or nil if that would delete it.
+func (o outlook) after(n *task.Node) *task.Meta {
+	if there, changed := o.merged.Supposed()[task.Fold(n.ID)]; changed {
+		return there
 	}
-	return n.Priority.Order()
+	return &n.Meta
+}
+
+// urgency is the order of a task's priority after the merge.
+func (o outlook) urgency(n *task.Node) int { return cmp.Or(o.after(n), &n.Meta).Priority.Order() }
+
+// mayBeat reports whether any task, here or after the merge, is unfinished and more urgent than the chosen one.
+// Mostly none is, and then the graph after the merge need not be built.
+func (o outlook) mayBeat(chosen *task.Node) bool {
+	order := o.urgency(chosen)
+	beats := func(m *task.Meta) bool { return m != nil && !m.Status.Finished() && m.Priority.Order() < order }
+	for n := range o.Store.Graph().All() {
+		if beats(&n.Meta) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(o.merged.Supposed())), beats)
 }
 
 // adviseOfBetter names a task that a merge would make ready, if it is more urgent than the chosen one or none was chosen.
 func (o outlook) adviseOfBetter(f query.Filter, chosen *task.Node) {
-	if o.merged == nil {
+	if o.merged == nil || chosen != nil && !o.mayBeat(chosen) {
 		return
 	}
 	source := o.Source()
