@@ -3,13 +3,12 @@ package gitstore
 import (
 	"context"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"gittasks/gitstore/internal/fspath"
-
-	"golang.org/x/sync/errgroup"
+	"gittasks/internal/parallel"
 )
 
 // list gives the files below dir, sorted by path.
@@ -81,7 +80,6 @@ func (w *workingFiles) scan(ctx context.Context, prefix string, skip func(string
 
 // stampAll appends files of one folder, whose names start at nameAt in their paths.
 func (w *workingFiles) stampAll(folder *os.File, nameAt int, paths []string, files []File) ([]File, error) {
-	const worthAGoroutine = 256
 	start := len(files)
 	for _, path := range paths {
 		if w.queue != nil {
@@ -91,27 +89,22 @@ func (w *workingFiles) stampAll(folder *os.File, nameAt int, paths []string, fil
 		}
 		files = append(files, File{Path: path})
 	}
-	stamp := func(chunk []File) error {
-		stamper := newStamper(folder)
-		for i := range chunk {
-			if err := stamper.stamp(chunk[i].Path[nameAt:], &chunk[i]); fspath.IsAbsent(err) {
-				chunk[i].Path = ""
-			} else if err != nil {
-				return &os.PathError{Op: "stat", Path: chunk[i].Path, Err: err}
+	var failure atomic.Pointer[os.PathError]
+	stamper := newStamper(folder)
+	parallel.Ranges(len(paths), func(from, to int) {
+		for i := start + from; i < start+to; i++ {
+			switch err := stamper.stamp(files[i].Path[nameAt:], &files[i]); {
+			case err == nil:
+			case fspath.IsAbsent(err):
+				files[i].Path = ""
+			default:
+				failure.Store(&os.PathError{Op: "stat", Path: files[i].Path, Err: err})
 			}
 		}
-		return nil
-	}
-	var err error
-	if len(paths) <= worthAGoroutine {
-		err = stamp(files[start:])
-	} else {
-		var group errgroup.Group
-		for chunk := range slices.Chunk(files[start:], max(worthAGoroutine, len(paths)/runtime.GOMAXPROCS(0)+1)) {
-			group.Go(func() error { return stamp(chunk) })
-		}
-		err = group.Wait()
+	})
+	if err := failure.Load(); err != nil {
+		return nil, err
 	}
 	found := slices.DeleteFunc(files[start:], func(f File) bool { return f.Path == "" })
-	return files[:start+len(found)], err
+	return files[:start+len(found)], nil
 }

@@ -52,7 +52,7 @@ func (r *Repo) Snapshot(p Place) *Snapshot {
 // Files lists everything below dir, sorted by path. An absent dir is empty,
 // unless a sparse checkout hides it. A folder is left out when skip, which may
 // be nil, returns true for its path. If dir is itself a link or a file, that is
-// the one result.
+// the one result. A server's calls share the slice, so it must not be changed.
 func (s *Snapshot) Files(ctx context.Context, dir string, skip func(dir string) bool) ([]File, error) {
 	dir = fspath.CleanDir(dir)
 	if err := fspath.Check(dir); dir != "" && err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -33,7 +32,24 @@ type watchedFolder struct {
 	queue    *watch.Queue // nil until files is filled
 	identity os.FileInfo
 	files    []File // all of them, sorted by path
-	gaveUp   bool
+	// last holds, by folder, the large listings that were given since files last changed.
+	last   map[string]listing
+	gaveUp bool
+}
+
+// listing is the files beneath a folder, and whether each subfolder that was met on the way was skipped.
+type listing struct {
+	files   []File
+	skipped map[string]bool
+}
+
+func (l listing) suits(skip func(string) bool) bool {
+	for dir, skipped := range l.skipped {
+		if skip(dir) != skipped {
+			return false
+		}
+	}
+	return true
 }
 
 // listWarm is list, from memory where the folder is watched.
@@ -48,7 +64,7 @@ func (w *workingFiles) listWarm(ctx context.Context, dir string, skip func(strin
 	}
 	files, err := w.list(ctx, dir, skip)
 	if !known && top != "" && len(files) >= worthWatching {
-		watchedFolders.Put(ctx, name, &watchedFolder{watchedName: name})
+		watchedFolders.Put(ctx, name, &watchedFolder{watchedName: name, last: map[string]listing{}})
 	}
 	return files, err
 }
@@ -75,8 +91,16 @@ func (f *watchedFolder) list(ctx context.Context, dir string, skip func(string) 
 			return nil
 		}
 	}
+	if last, known := f.last[dir]; known && last.suits(skip) {
+		return last.files
+	}
 	from, to := below(f.files, dir)
-	return withoutSkipped(f.files[from:to], dir, skip)
+	fresh := listing{files: make([]File, 0, to-from), skipped: map[string]bool{}}
+	fresh.add(f.files[from:to], dir, skip)
+	if len(fresh.files) >= worthWatching {
+		f.last[dir] = fresh
+	}
+	return fresh.files
 }
 
 // Close is called when the folder is no longer kept.
@@ -91,7 +115,7 @@ func (f *watchedFolder) stop() {
 	if f.queue != nil {
 		f.queue.Close()
 	}
-	f.queue, f.files = nil, nil
+	f.queue, f.files, f.last = nil, nil, map[string]listing{}
 }
 
 func (f *watchedFolder) start(ctx context.Context) (err error) {
@@ -137,7 +161,7 @@ func (f *watchedFolder) catchUp(ctx context.Context) error {
 	}
 	var found []File
 	outdated := make([]bool, len(f.files))
-	for name := range maps.Keys(changed) {
+	for name := range changed {
 		if path.Base(name) == ".git" || hasAncestorIn(changed, name) {
 			continue
 		}
@@ -164,6 +188,7 @@ func (f *watchedFolder) catchUp(ctx context.Context) error {
 		}
 	}
 	f.files = append(merged, found...)
+	clear(f.last)
 	return nil
 }
 
@@ -207,25 +232,19 @@ func below(files []File, dir string) (from, to int) {
 	return from, to
 }
 
-// withoutSkipped copies the files beneath a folder, apart from those in a subfolder that is to be skipped.
-func withoutSkipped(files []File, dir string, skip func(string) bool) []File {
-	kept := make([]File, 0, len(files))
-	var walk func(files []File, dir string)
-	walk = func(files []File, dir string) {
-		for len(files) > 0 {
-			slash := strings.IndexByte(files[0].Path[len(dir)+1:], '/')
-			if slash < 0 {
-				kept, files = append(kept, files[0]), files[1:]
-				continue
-			}
-			inner := files[0].Path[:len(dir)+1+slash]
-			_, end := below(files, inner)
-			if !skip(inner) {
-				walk(files[:end], inner)
-			}
-			files = files[end:]
+// add copies the files beneath a folder, apart from those in a subfolder that is to be skipped.
+func (l *listing) add(files []File, dir string, skip func(string) bool) {
+	for len(files) > 0 {
+		slash := strings.IndexByte(files[0].Path[len(dir)+1:], '/')
+		if slash < 0 {
+			l.files, files = append(l.files, files[0]), files[1:]
+			continue
 		}
+		inner := files[0].Path[:len(dir)+1+slash]
+		_, end := below(files, inner)
+		if l.skipped[inner] = skip(inner); !l.skipped[inner] {
+			l.add(files[:end], inner, skip)
+		}
+		files = files[end:]
 	}
-	walk(files, dir)
-	return kept
 }

@@ -64,6 +64,9 @@ func (r result) encode() ([]byte, error) {
 		}
 		r.cursorAfter = func(n int) string { return strconv.Itoa(from + n) }
 	}
+	if full, err := encode(r.cutTo(whole, replyBytes-1)); err != nil || len(full) <= replyBytes { // Most pages fit as they are.
+		return full, err
+	}
 	const shortest = 200 // keeps IDs, commits and cursors whole
 	if size(r.cutTo(whole, shortest)) > replyBytes {
 		r.cutFirst = nil

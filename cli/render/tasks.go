@@ -9,6 +9,7 @@ import (
 	"gittasks/cli/term"
 	"gittasks/internal/engine"
 	"gittasks/internal/ops/documents"
+	"gittasks/internal/parallel"
 	"gittasks/internal/query"
 	"gittasks/internal/task"
 )
@@ -70,12 +71,15 @@ func remarksCell(t engine.Task) term.Cell {
 // Tasks prints a line for each task.
 func (p Printer) Tasks(tasks []engine.Task) {
 	rows, tags := make([][]term.Cell, len(tasks)), tagCells(tasks)
-	for i, t := range tasks {
-		rows[i] = []term.Cell{
-			term.Cyan.Cell(t.ID), tags[i], StatusStyle(t.Status).Cell(string(t.Status)), priorityStyle(t.Priority).Cell(string(t.Priority)),
-			ageCell(t), term.Plain.Cell(t.Title), remarksCell(t),
+	parallel.Ranges(len(tasks), func(from, to int) {
+		for i := from; i < to; i++ {
+			t := &tasks[i]
+			rows[i] = []term.Cell{
+				term.Cyan.Cell(t.ID), tags[i], StatusStyle(t.Status).Cell(string(t.Status)), priorityStyle(t.Priority).Cell(string(t.Priority)),
+				ageCell(*t), term.Plain.Cell(t.Title), remarksCell(*t),
+			}
 		}
-	}
+	})
 	p.Table(rows, 5)
 }
 

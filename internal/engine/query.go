@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"gittasks/internal/parallel"
 	"gittasks/internal/query"
 	"gittasks/internal/task"
 )
@@ -39,9 +40,11 @@ func (s *Scope) AddChanged(rows []Task) {
 	if err != nil {
 		s.Warn("the history cannot be read, so tasks do not show when they last changed: %v", err)
 	}
-	for i := range rows {
-		rows[i].Changed = TimeOrNil(new(changed.Of(rows[i].ID)))
-	}
+	parallel.Ranges(len(rows), func(from, to int) {
+		for i := from; i < to; i++ {
+			rows[i].Changed = TimeOrNil(new(changed.Of(rows[i].ID)))
+		}
+	})
 }
 
 // FullDetail is Detail with what is slower to find: when the task last changed, and which tasks mention it.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gittasks/internal/claims"
+	"gittasks/internal/parallel"
 	"gittasks/internal/query"
 	"gittasks/internal/task"
 	"gittasks/internal/task/remark"
@@ -173,9 +174,11 @@ func (s *Scope) claimOn(n *task.Node) *Claim {
 
 func (s *Scope) Rows(nodes []*task.Node) []Task {
 	rows := make([]Task, len(nodes))
-	for i, n := range nodes {
-		rows[i] = s.Row(n)
-	}
+	parallel.Ranges(len(nodes), func(from, to int) {
+		for i := from; i < to; i++ {
+			rows[i] = s.Row(nodes[i])
+		}
+	})
 	return rows
 }
 

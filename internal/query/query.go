@@ -195,7 +195,7 @@ func (s Source) fieldTest(f Filter) (func(*task.Node) bool, error) {
 			(len(statuses) == 0 || slices.Contains(statuses, Stage(n.Status, s.Work(n)))) &&
 			(priority == "" || n.Priority == priority) &&
 			(f.Assignee == "" || s.belongsTo(n, f.Assignee)) &&
-			len(task.Without(f.Labels, n.Labels...)) == 0 &&
+			(len(f.Labels) == 0 || len(task.Without(f.Labels, n.Labels...)) == 0) &&
 			(!f.Ready || s.Tasks.Graph().Ready(n, s.Holds))
 	}, nil
 }

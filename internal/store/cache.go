@@ -102,7 +102,7 @@ func (c cache) recordSet(ctx context.Context, source *gitstore.Snapshot, kind re
 	}
 	name := c.path(kind)
 	last, inMemory := keptRecords.Get(ctx, name)
-	if inMemory && len(last.unsettled) == 0 && slices.Equal(last.files, files) {
+	if inMemory && len(last.unsettled) == 0 && sameFiles(last.files, files) {
 		return last, nil
 	}
 	// Parsing a few files on each read is cheaper than rewriting the cache after each edit.

@@ -73,7 +73,11 @@ func (s *Snapshot) eachText(ctx context.Context, use func(file, words string)) e
 // commentFiles lists the stored comments on tasks.
 func (s *Snapshot) commentFiles(ctx context.Context) ([]gitstore.File, error) {
 	files, err := s.source.Files(ctx, task.CommentsDir, nil)
-	return slices.DeleteFunc(files, func(file gitstore.File) bool { return file.Link || task.Locate(file.Path).ID == "" }), err
+	isOther := func(file gitstore.File) bool { return file.Link || task.Locate(file.Path).ID == "" }
+	if slices.ContainsFunc(files, isOther) {
+		files = slices.DeleteFunc(slices.Clone(files), isOther)
+	}
+	return files, err
 }
 
 var taskWords, commentWords = recordKind{"words", wordsOf}, recordKind{"comments", wordsOf}

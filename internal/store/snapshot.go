@@ -17,6 +17,7 @@ import (
 	"gittasks/gitstore"
 	"gittasks/internal/config"
 	"gittasks/internal/fault"
+	"gittasks/internal/parallel"
 	"gittasks/internal/task"
 )
 
@@ -147,23 +148,38 @@ func (s *Snapshot) taskRecords() recordKind {
 }
 
 func (s *Snapshot) decodeTasks() {
-	s.stored = make([]task.Node, 0, len(s.records))
-	reader := newRecordReader()
-	for i, record := range s.records {
-		if record == "" {
-			continue
+	s.stored = make([]task.Node, len(s.records))
+	var rare sync.Mutex // for what few tasks have
+	parallel.Ranges(len(s.records), func(from, to int) {
+		reader := newRecordReader()
+		for i := from; i < to; i++ {
+			if s.records[i] == "" {
+				continue
+			}
+			meta, doubts, problem := reader.decode(s.files[i].Path, s.records[i][fingerprintsSize:])
+			if problem == nil {
+				s.stored[i].Meta = *meta
+			}
+			if problem != nil || len(doubts) > 0 || meta.DeferredUntil() != "" {
+				rare.Lock()
+				s.noteRare(meta, doubts, problem)
+				rare.Unlock()
+			}
 		}
-		meta, doubts, problem := reader.decode(s.files[i].Path, record[fingerprintsSize:])
-		if problem != nil {
-			s.broken[problem.Path] = *problem
-			continue
-		}
-		s.stored = s.stored[:len(s.stored)+1]
-		s.stored[len(s.stored)-1].Meta = *meta
-		s.noteDoubts(meta.Path, doubts)
-		if day := meta.DeferredUntil(); day != "" && (s.firstReturn == "" || day < s.firstReturn) {
-			s.firstReturn = day
-		}
+	})
+	if len(s.broken) > 0 || slices.Contains(s.records, "") {
+		s.stored = slices.DeleteFunc(s.stored, func(n task.Node) bool { return n.Path == "" })
+	}
+}
+
+func (s *Snapshot) noteRare(meta *task.Meta, doubts []task.Doubt, problem *task.Problem) {
+	if problem != nil {
+		s.broken[problem.Path] = *problem
+		return
+	}
+	s.noteDoubts(meta.Path, doubts)
+	if day := meta.DeferredUntil(); day != "" && (s.firstReturn == "" || day < s.firstReturn) {
+		s.firstReturn = day
 	}
 }
 

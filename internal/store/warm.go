@@ -42,7 +42,7 @@ func (s *Snapshot) loadStored(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if known && slices.Equal(listing, last.listing) {
+	if known && sameFiles(listing, last.listing) {
 		return last.stored, nil
 	}
 	stored := *s
@@ -55,4 +55,9 @@ func (s *Snapshot) loadStored(ctx context.Context) (*Snapshot, error) {
 		kind.Put(ctx, name, keptSnapshot{listing, &stored})
 	}
 	return &stored, nil
+}
+
+// sameFiles is quick for the very same slice, which a watched folder gives until something changes.
+func sameFiles(a, b []gitstore.File) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
 }

@@ -55,19 +55,24 @@ func list(ctx context.Context, e engine.Engine, q Query, withTimes bool) (engine
 			return nil, err
 		}
 		s.Notes.Total, s.Notes.NextCursor = new(query.Count(listing.Parts)), next
-		rows := make([]engine.Task, 0, query.Count(page))
+		rows := []engine.Task{}
 		for _, part := range page {
 			var depths map[*task.Node]int
 			if q.Tree && part.Branch == "" {
 				depths = part.Depths()
 			}
-			for _, n := range part.Chosen {
-				row := listing.Scopes[part.Branch].Row(n)
-				row.Branch, row.Depth = part.Branch, depths[n]
-				rows = append(rows, row)
+			scope := listing.Scopes[part.Branch]
+			more := scope.Rows(part.Chosen)
+			for i, n := range part.Chosen {
+				more[i].Branch, more[i].Depth = part.Branch, depths[n]
 			}
 			if withTimes {
-				listing.Scopes[part.Branch].AddChanged(rows[len(rows)-len(part.Chosen):])
+				scope.AddChanged(more)
+			}
+			if len(rows) == 0 { // Thousands of rows are not worth copying.
+				rows = more
+			} else {
+				rows = append(rows, more...)
 			}
 		}
 		if !s.Store.Exists() {
