@@ -20,6 +20,7 @@ type ChangeLayout struct {
 
 func (p Printer) ChangesAs(changes []engine.Change, layout ChangeLayout) {
 	for _, change := range changes {
+		change = change.ForPeople()
 		heading := p.Paint(term.Bold, string(change.Kind)) + " " + strings.TrimSpace(p.Paint(term.Cyan, change.ID)+" "+term.SafeLine(change.Title))
 		if layout.Tag != "" && change.ID != "" && change.Tag != layout.Tag {
 			heading += p.Paint(term.Dim, " (in "+change.Tag+")")

@@ -18,7 +18,7 @@ func MarkdownDiff(c history.Comparison, tag string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Tasks\n\n%s since %s.\n", Summarize(c.Changes), codeSpan(c.Base))
 	for i, change := range c.Changes {
-		item := markdownChange(change, tag)
+		item := markdownChange(change.ForPeople(), tag)
 		if out.Len()+len(item) > mostBytes {
 			fmt.Fprintf(&out, "\n%d more did not fit here; `git tasks diff` shows them all.\n", len(c.Changes)-i)
 			break

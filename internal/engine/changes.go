@@ -31,7 +31,13 @@ type Change struct {
 	Tag    string             `json:"tag"`
 	Path   string             `json:"path"`
 	Fields []task.FieldChange `json:"fields"`
+
+	// Meaning, if not nil, is the same change to a file that is no task, such as a design run, put in words for a person.
+	Meaning *Change `json:"-"`
 }
+
+// ForPeople gives the change's Meaning, if it has one.
+func (c Change) ForPeople() Change { return *cmp.Or(c.Meaning, &c) }
 
 // SubjectEdits is the edits to the files of one task or list.
 type SubjectEdits struct {

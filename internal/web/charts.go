@@ -35,8 +35,16 @@ func (v *visit) graph() (view graphView, err error) {
 		r.Flat = true
 		view.Nodes = append(view.Nodes, r)
 	}
+	slices.SortStableFunc(view.Edges, func(a, b tasks.Edge) int { return weight(a) - weight(b) }) // The heavy ones are drawn on top.
 	view.Path.Items = first(view.Nodes, view.Critical)
 	return view, err
+}
+
+func weight(edge tasks.Edge) int {
+	if edge.Critical {
+		return 1
+	}
+	return 0
 }
 
 type burnUpView struct {

@@ -27,6 +27,9 @@ type change struct {
 	Fields []fieldChange
 }
 
+// List names the task's list. A tag would not do, since the root list goes by the name of whichever branch is read.
+func (c change) List() string { return cmp.Or(task.Locate(c.Path).List, "the root list") }
+
 // fieldChange has Lines if its values are too long for one, and Lost and Gained if they are tasks.
 type fieldChange struct {
 	task.FieldChange
@@ -59,6 +62,7 @@ func (v *visit) logEntries(entries []history.LogEntry, mostLines int) (shown []l
 
 func (v *visit) changes(changes []engine.Change, in versions, mostLines int) (shown []change) {
 	for _, c := range changes {
+		c = c.ForPeople()
 		view, at := change{Change: c}, in.after
 		if c.Kind == engine.Deleted {
 			at = in.before

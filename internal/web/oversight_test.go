@@ -3,12 +3,16 @@ package web_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"gittasks/internal/task"
+	te "gittasks/internal/testengine"
 	"gittasks/internal/testmcp"
 	"gittasks/internal/testrepo"
 )
@@ -35,6 +39,36 @@ func (b *tab) secondClick(selector string) {
 	run(b, chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
 }
 
+func (b *tab) isAccessible() {
+	b.t.Helper()
+	axe, err := os.ReadFile(filepath.Join(testrepo.NodeDir(b.t, "axe-core"), "node_modules", "axe-core", "axe.min.js"))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	for _, fault := range eval[[]string](b, `%s; axe.run({resultTypes: ["violations"]}).then(({violations}) =>
+		violations.filter(v => v.impact === "serious" || v.impact === "critical").map(v => v.id + ": " + v.nodes[0].html))`, axe) {
+		b.t.Error(fault)
+	}
+}
+
+// bury makes many commits on main that each comment on a task.
+func bury(t *testing.T, repo *testrepo.Repo, id string, commits int) {
+	var stream strings.Builder
+	for i := range commits {
+		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter dev <dev@example.com> now\ndata 4\nNote\n")
+		if i == 0 {
+			stream.WriteString("from refs/heads/main^0\n")
+		}
+		fmt.Fprintf(&stream, "M 644 inline %s/%d.md\ndata 4\nNote\n", task.TaskCommentsDir(id), i)
+	}
+	git := repo.Command("git", "fast-import", "--quiet", "--date-format=now")
+	git.Stdin = strings.NewReader(stream.String())
+	if said, err := git.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	repo.Git("reset", "-q", "--hard")
+}
+
 func auditAndUndo(t *testing.T, browser context.Context) {
 	repo := newRepo(t)
 	var list strings.Builder
@@ -53,6 +87,7 @@ func auditAndUndo(t *testing.T, browser context.Context) {
 	b.sees("#undo h2", "by importer")
 	b.sees("#undo h3", "Remove 12 tasks")
 	b.sees("#undo .affected", "Imported 11")
+	b.isAccessible()
 	b.secondClick("#undo .primary")
 	b.click("#undo [data-close]")
 	b.lacks("#undo[open]")
@@ -136,7 +171,10 @@ func figuresAreTrue(t *testing.T, browser context.Context) {
 	b.sees("#burn-notes", "1 task also came in already finished")
 	b.open("/design")
 	b.sees(".row:has(.is-cancelled)", "Abandoned")
+	repo.Git("commit", "--allow-empty", "-m", "Prepare for mine")
+	bury(t, repo, "mine", 210)
 	b.open("/task/mine")
+	b.sees("#commits", "Prepare for mine")
 	b.sees("#commits", "Write the code for mine")
 	b.sees("#commits", "on work")
 
@@ -151,7 +189,7 @@ func figuresAreTrue(t *testing.T, browser context.Context) {
 func runFromHome(t *testing.T, browser context.Context) {
 	origin := newRepo(t)
 	origin.Write(".tasks/_issues/good/20260101T000000Z-00001-x.json", `{"repository": "r", "number": 7, "url": "https://example.com/7", "publishes": true}`)
-	commitTasks(origin, "tasks", "asks: status: pending", "good: status: pending", "poor: status: pending")
+	commitTasks(origin, "tasks", "asks: status: pending", "good: status: pending", "poor: status: pending", "fails: status: pending")
 	repo := origin.Clone()
 	work := repo.Worktree("work").With("GIT_TASKS_AGENT=worker")
 	work.Tasks("start", "asks")
@@ -161,6 +199,7 @@ func runFromHome(t *testing.T, browser context.Context) {
 	for _, id := range []string{"good", "poor"} {
 		work.Tasks("submit", id, "--note", "Checked by the tests of "+id, "--check", "1")
 	}
+	work.Tasks("status", "fails", "failed", "--reason", "The library that it needs does not build on this system")
 	lost := repo.Add("Reset away")
 	repo.Git("reset", "-q", "--hard", "HEAD^")
 	b := newTab(t, browser, repo.Serve("--no-auth"))
@@ -174,6 +213,7 @@ func runFromHome(t *testing.T, browser context.Context) {
 	b.click("#code-good")
 	b.sees("#inbox-review-good .code", "Add the code")
 	b.sees("#inbox-review-good ins", "package code // <new>")
+	b.isAccessible()
 	b.click("#approve-good")
 	b.sees("#approve h2", "Task good")
 	b.click("#approve .primary")
@@ -182,8 +222,10 @@ func runFromHome(t *testing.T, browser context.Context) {
 	b.click("#reject-poor")
 	b.fill("#reject textarea", "It needs a test")
 	b.click("#reject .primary")
+	b.lacks("#inbox-review-poor")
+	b.click("#retry-fails")
 	b.sees("#inbox", "Nothing waits for you")
-	for id, want := range map[string]string{"asks": "in_progress", "good": "completed", "poor": "in_progress"} {
+	for id, want := range map[string]string{"asks": "in_progress", "good": "completed", "poor": "in_progress", "fails": "pending"} {
 		if got := work.Show(id).Status; got != want {
 			t.Errorf("%s is %s on its branch, want %s", id, got, want)
 		}
@@ -205,4 +247,29 @@ func runFromHome(t *testing.T, browser context.Context) {
 	b.sees("#sync-failure", "Not in step with origin")
 	b.open("/task/good")
 	b.sees("#issue", "#7")
+}
+
+func TestRunningATeamOnASharedBacklog(t *testing.T) {
+	t.Parallel()
+	repo := te.SharedRemote(t, te.Tasks{"job": ""}).Clone()
+	work := repo.Worktree("work").With("GIT_TASKS_AGENT=worker")
+	work.Write("code.go", "package private\n")
+	work.Commit("Add the code")
+	submitted := testrepo.JSON[any](work, "submit", "job", "--note", "It is checked by its own tests", "--check", "1").Commit
+	c, closed := stranger(t, repo.Serve("--no-auth")), stranger(t, repo.Serve("--no-auth", "--read-only"))
+
+	c.page("/?code=job", "It is checked by its own tests", "package private", "nothing to push")
+	if page := closed.page("/?code=job", "It is checked by its own tests"); strings.Contains(page, "package private") || strings.Contains(page, "/tasks/approve") {
+		t.Error("a read-only server shows the code, or offers to approve")
+	}
+	if o := closed.post("/rescue", "all", "true", "discard", "true"); o.Error.Code != "READ_ONLY" {
+		t.Errorf("discarding on a read-only server gave %+v", o)
+	}
+	c.page("/audit?all=1", "on work", "Awaiting merge from work", "undo-"+submitted)
+	c.page("/audit?undo="+submitted, "by worker?", "Change back 1 task")
+	c.page("/review?range=main..work", "on work since main", "Sent to review")
+	c.must("/tasks/approve", "tag", "", "task_id", "job", "note", "")
+	c.page("/audit?undo="+submitted, "This cannot be undone")
+	c.must("/sync")
+	c.page("/", "Nothing waits for you", "Completed on work, awaiting merge", "nothing to push")
 }

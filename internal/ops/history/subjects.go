@@ -70,13 +70,13 @@ func changesOf(s *engine.Scope, subjects []subjectFiles) ([]engine.Change, error
 	return changes, nil
 }
 
-// changesIn is Scope.ChangesIn, to which a design run is only a file.
+// changesIn adds to Scope.ChangesIn the meaning of a change to a design run, which to the engine is only a file.
 func changesIn(s *engine.Scope, edits []gitstore.Edit) []engine.Change {
 	changes := s.ChangesIn(edits)
 	for _, edit := range edits {
 		if run, is := design.ChangeIn(edit); is {
 			change := &changes[slices.IndexFunc(changes, func(c engine.Change) bool { return c.Path == edit.Path })]
-			change.Title, change.Fields = "the design run “"+run.Title+"”", engine.NonNil(run.Fields)
+			change.Meaning = &engine.Change{Kind: change.Kind, Title: "the design run “" + run.Title + "”", Tag: change.Tag, Path: change.Path, Fields: run.Fields}
 		}
 	}
 	return changes

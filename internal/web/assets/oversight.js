@@ -3,25 +3,28 @@
 import { byId, headers, make, on } from "./dom.js";
 import { hold } from "./live.js";
 
+/** The button that the pointer is on, until it leaves. */
+let pointedAt = /** @type {HTMLElement | null} */ (null);
+
 /**
- * Holds redraws back while the pointer is on a button (data-steady), so that another row's cannot slide beneath it.
+ * Holds redraws back once the pointer is on a button (data-steady), so that another row's cannot slide beneath it.
+ * A press or a key ends that, and so does time, since the pointer may only have been left there.
  * @param {HTMLElement} button
  */
 function steady(button) {
-  if (button === steadied) return;
-  steadied = button;
+  if (button === pointedAt) return;
+  pointedAt = button;
   const over = new AbortController();
+  const release = () => over.abort();
   hold(new Promise((resume) => over.signal.addEventListener("abort", resume)));
-  const release = () => {
-    if (steadied === button) steadied = null;
-    over.abort();
+  setTimeout(release, 30_000);
+  for (const type of ["click", "keydown"]) document.addEventListener(type, release, { signal: over.signal });
+  const leave = () => {
+    pointedAt = null;
+    release();
   };
-  button.addEventListener("pointerleave", release, { signal: over.signal });
-  for (const type of ["click", "keydown", "visibilitychange"]) document.addEventListener(type, release, { signal: over.signal });
+  button.addEventListener("pointerleave", leave, { once: true });
 }
-
-/** @type {HTMLElement | null} */
-let steadied = null;
 
 /**
  * The second click of a double click lands on whatever the first one brought under the pointer.
