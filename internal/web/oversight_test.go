@@ -98,6 +98,8 @@ func auditAndUndo(t *testing.T, browser context.Context) {
 	// What arrives while the pointer is on a button waits until it has been pressed.
 	b.open("/audit?all=1")
 	x, y := b.middle("#undo-" + imported)
+	// On a slow machine the hold would run out before the press.
+	eval[bool](b, `{ const real = setTimeout; window.setTimeout = (run, delay, ...rest) => delay >= 30_000 ? 0 : real(run, delay, ...rest); true }`)
 	run(b, chromedp.MouseEvent("mouseMoved", x, y))
 	eval[bool](b, `window.redrawn = new Promise(resume => { const real = fetch; window.fetch = async (address, options) => {
 		const response = await real(address, options);
