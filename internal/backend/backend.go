@@ -28,6 +28,8 @@ type Backend interface {
 	// Sync exchanges with the remote, now, all that the mode shares through it.
 	// Having no remote is not an error.
 	Sync(ctx context.Context, now time.Time) (Synced, error)
+	// Send is the half of Sync that pushes. It gives the IDs of the tasks that it sent.
+	Send(ctx context.Context) ([]string, error)
 
 	// CheckWritable gives the error that any edit of a tag's files would meet.
 	CheckWritable(ctx context.Context, tag tags.Tag, settings config.Config) error

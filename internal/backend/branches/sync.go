@@ -49,6 +49,9 @@ func (b Backend) Sync(ctx context.Context, now time.Time) (synced backend.Synced
 	return synced, err
 }
 
+// Send leaves pushing to the user, as Sync does.
+func (b Backend) Send(context.Context) ([]string, error) { return nil, nil }
+
 // tracking gives the tips of a remote's branches, by names such as origin/main.
 func (b Backend) tracking(ctx context.Context, remote string) (map[string]string, error) {
 	const remotes = "refs/remotes/"

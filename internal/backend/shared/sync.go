@@ -43,6 +43,17 @@ func (b *Backend) Sync(ctx context.Context, now time.Time) (synced backend.Synce
 	return synced, failure
 }
 
+func (b *Backend) Send(ctx context.Context) ([]string, error) {
+	name, err := b.publish(ctx)
+	if name == "" {
+		return nil, err
+	}
+	if errors.Is(err, replica.ErrClosed) {
+		err = nil
+	}
+	return subjects(b.opened.Sent), err
+}
+
 // Adopt follows a remote branch that was rewritten, and keeps the unpushed
 // changes. It gives the ref that keeps the old backlog, or "" if there was no need.
 func (b *Backend) Adopt(ctx context.Context) (kept string, err error) {

@@ -40,11 +40,11 @@ func Sync(ctx context.Context, e engine.Engine) (engine.Reply[Synced], error) {
 	}
 	reply.Data.Carried, reply.Warnings = engine.NonNil(carried.Data), task.With(reply.Warnings, carried.Warnings...)
 	if len(carried.Data) > 0 {
-		again, err := exchange(ctx, e)
+		sent, err := engine.WithSession(ctx, e, func(s *engine.Session) ([]string, error) { return s.Backend.Send(ctx) })
 		if err != nil {
 			return reply, err
 		}
-		reply.Data.Sent = task.With(reply.Data.Sent, again.Data.Sent...)
+		reply.Data.Sent = task.With(reply.Data.Sent, sent.Data...)
 	}
 	closed, err := completeClosed(ctx, e)
 	reply.Data.Completed = engine.NonNil(closed.Data)
