@@ -1,6 +1,8 @@
 package mdfile
 
 import (
+	"bytes"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -52,9 +54,13 @@ func (f Field) withItems(values []string) (string, bool) {
 		return "", false
 	}
 	var out []string
-	bullet := ""
+	bullet, toCome := "", map[string]int{}
+	for _, value := range values {
+		toCome[value]++
+	}
 	emit := func(count int) {
 		for _, value := range values[:count] {
+			toCome[value]--
 			out = append(out, bullet+scalar(value, ""))
 		}
 		values = values[count:]
@@ -68,12 +74,15 @@ func (f Field) withItems(values []string) (string, bool) {
 		if !strings.HasPrefix(content, "- ") || len(old) == 0 {
 			return "", false
 		}
-		if read, _ := decodeYAML("key:\n" + content); !slices.Equal(read, old[:1]) {
-			return "", false
+		if content[len("- "):] != old[0] { // Most items are plain, and a decoder takes kilobytes.
+			if read, _ := decodeYAML("key:\n" + content); !slices.Equal(read, old[:1]) {
+				return "", false
+			}
 		}
 		bullet = line.Text[:indentOf(line.Text)] + "- "
-		if i := slices.Index(values, old[0]); i >= 0 {
-			emit(i)
+		if toCome[old[0]] > 0 {
+			emit(slices.Index(values, old[0]))
+			toCome[old[0]]--
 			out, values = append(out, line.Text), values[1:]
 		}
 		old = old[1:]
@@ -82,17 +91,44 @@ func (f Field) withItems(values []string) (string, bool) {
 	return strings.Join(out, "\n"), true
 }
 
-// SetRaw gives the file with a field as Raw returned it from another file. A
-// new one goes last.
-func (f Front) SetRaw(key, raw string) string {
-	if field, found := f.Find(key); found {
-		return Replace(f.src, field.Start, field.last().End(), raw)
+// SetRaw gives the file with fields, by key, as Raw returned them from another file. An empty one
+// removes its key, and new ones go last, in order of key.
+func (f Front) SetRaw(raws map[string]string) (string, error) {
+	left := maps.Clone(raws)
+	src := f.rewrite(func(field Field) (string, bool) {
+		raw, changed := left[field.Key]
+		delete(left, field.Key)
+		return raw, changed
+	})
+	var added []string
+	for _, key := range slices.Sorted(maps.Keys(left)) {
+		if left[key] != "" {
+			added = append(added, left[key])
+		}
 	}
-	var place Place
-	for _, field := range f.Fields {
-		place.After = append(place.After, field.Key)
+	// The first goes alone, since it may be what shows whether keys are kept apart.
+	for _, part := range [][]string{added[:min(1, len(added))], added[min(1, len(added)):]} {
+		if len(part) == 0 {
+			break
+		}
+		front, err := ParseFront(src)
+		if err != nil {
+			return "", err
+		}
+		src = front.addLast(part)
 	}
-	return f.add(raw, place)
+	return src, nil
+}
+
+func (f Front) addLast(raws []string) string {
+	if len(f.Fields) == 0 {
+		return f.add(strings.Join(raws, "\n"), Place{})
+	}
+	gap, end := "", f.Fields[len(f.Fields)-1].last().Next
+	if f.spaced() {
+		gap = "\n"
+	}
+	return Replace(f.src, end, end, gap+strings.Join(raws, "\n"+gap)+"\n")
 }
 
 func (f Front) add(text string, place Place) string {
@@ -132,18 +168,43 @@ func (f Front) spaced() bool {
 
 // Delete gives the file without a key, and without the blank line that set it apart.
 func (f Front) Delete(key string) string {
-	field, found := f.Find(key)
-	if !found {
-		return f.src
+	first, found := f.Find(key)
+	return f.rewrite(func(field Field) (string, bool) { return "", found && field.Start == first.Start })
+}
+
+// Keep gives the file with only some of its keys.
+func (f Front) Keep(wanted func(key string) bool) string {
+	return f.rewrite(func(field Field) (string, bool) { return "", !wanted(field.Key) })
+}
+
+// rewrite gives the file with the fields that change replaces, or with "" removes. It goes through the file once, however many they are.
+func (f Front) rewrite(change func(Field) (raw string, changed bool)) string {
+	out, done, first, lineEnd := make([]byte, 0, len(f.src)), 0, true, LineEnd(f.src)
+	for _, field := range f.Fields {
+		raw, changed := change(field)
+		if !changed {
+			first = false
+			continue
+		}
+		out = append(out, f.src[done:field.Start]...)
+		if raw != "" {
+			out, done, first = append(out, strings.ReplaceAll(raw, "\n", lineEnd)...), field.last().End(), false
+			continue
+		}
+		done = field.last().Next
+		previous, next := lastLineStart(out), lineAt(f.src, done)
+		switch {
+		case lineAt(string(out[previous:]), 0).Blank() && (next.Blank() || done == f.closer):
+			out = out[:previous]
+		case next.Blank() && first:
+			done = next.Next
+		}
 	}
-	start, end := field.Start, field.last().Next
-	above := splitLines(f.src[:start], 0)
-	previous, next := above[len(above)-1], lineAt(f.src, end)
-	switch {
-	case previous.Blank() && (next.Blank() || end == f.closer):
-		start = previous.Start
-	case next.Blank() && start == f.Fields[0].Start:
-		end = next.Next
-	}
-	return f.src[:start] + f.src[end:]
+	return string(out) + f.src[done:]
+}
+
+// lastLineStart is for a text that ends with a line end.
+func lastLineStart(text []byte) int {
+	text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+	return bytes.LastIndexAny(text, "\r\n") + 1
 }

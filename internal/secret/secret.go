@@ -32,12 +32,23 @@ func newShape(kind, prefix, rest string) shape {
 	return shape{kind, prefix, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + rest + `)`) })}
 }
 
+const privateKey = "a private key"
+
+// reach gives the part of the text after a prefix in which the rest may lie. A private key's pattern passes over
+// any text, so it must stop where another key begins, or a text of nothing but beginnings would be read once for each.
+func (s shape) reach(text string) string {
+	if s.kind == privateKey {
+		text, _, _ = strings.Cut(text, s.prefix)
+	}
+	return text
+}
+
 var shapes = []shape{
 	// A header alone is only a mention. Key material must follow, perhaps after a few fields, quoting or escapes.
-	newShape("a private key", "-----BEGIN ", `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\W+[\w-]+: .*){0,4}(?:(?:\W|\\[nr])*[A-Za-z0-9+/]{32,})+`+
+	newShape(privateKey, "-----BEGIN ", `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\W+[\w-]+: .*){0,4}(?:(?:\W|\\[nr])*[A-Za-z0-9+/]{32,})+`+
 		`(?:[^-]{0,100}-----END [A-Z0-9 ]+-----)?`),
-	newShape("a private key", "PuTTY-User-Key-File-", `(?s:.*?)Private-Lines: \d+(?:\W*[A-Za-z0-9+/]{32,})+`),
-	newShape("a private key", "AGE-SECRET-KEY-1", `[A-Z0-9]{58}`),
+	newShape(privateKey, "PuTTY-User-Key-File-", `(?s:.*?)Private-Lines: \d+(?:\W*[A-Za-z0-9+/]{32,})+`),
+	newShape(privateKey, "AGE-SECRET-KEY-1", `[A-Z0-9]{58}`),
 	newShape("a git-tasks key", "gtk_", `[a-z2-7]{52}`),
 	newShape("an AWS access key", "AKIA", `[A-Z0-9]{16}\b`),
 	newShape("an AWS access key", "ASIA", `[A-Z2-7]{16}\b`),
@@ -80,9 +91,11 @@ func (k *Known) Learn(text string) {
 // Find lists the other secrets in a text, in order.
 func (k *Known) Find(text string) []Finding {
 	var findings []Finding
+	line, counted := 1, 0
 	for _, found := range matches(text) {
 		if !k.values[found.value] {
-			findings = append(findings, Finding{found.kind, 1 + strings.Count(text[:found.at], "\n")})
+			line, counted = line+strings.Count(text[counted:found.at], "\n"), found.at
+			findings = append(findings, Finding{found.kind, line})
 		}
 	}
 	return findings
@@ -119,7 +132,7 @@ func matches(text string) []match {
 			if end = at + len(shape.prefix); insideWord(text, at) {
 				continue
 			}
-			rest := shape.rest().FindString(text[end:])
+			rest := shape.rest().FindString(shape.reach(text[end:]))
 			if end += len(rest); rest != "" && !isPlaceholder(rest) {
 				found = append(found, match{shape.kind, at, end, strings.Join(strings.Fields(text[at:end]), "")})
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -118,50 +119,39 @@ func (s schema) mergeFrames(r record, files [3][]byte, side int) ([]byte, error)
 // already agree in meaning, so how they are spelled is never a conflict.
 func (s schema) mergeKeys(frames *[3]string, side int) error {
 	var raws [3]map[string]string
-	var keys []string
+	var fronts [3]mdfile.Front
+	wanted := map[string]string{}
 	for i, frame := range frames {
-		front, err := mdfile.ParseFront(frame)
-		if err != nil {
+		var err error
+		if fronts[i], err = mdfile.ParseFront(frame); err != nil {
 			return err
 		}
 		raws[i] = map[string]string{}
-		for _, f := range slices.Backward(front.Fields) {
-			raws[i][f.Key], keys = f.Raw(), append(keys, f.Key)
+		for _, f := range slices.Backward(fronts[i].Fields) {
+			raws[i][f.Key], wanted[f.Key] = f.Raw(), ""
 		}
 	}
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for key := range wanted {
 		var merged [2]string
 		merged[0], merged[1] = threeway.Value(raws[0][key], raws[1][key], raws[2][key])
-		raw := merged[side]
-		if s.knows(key) {
-			raw = max(merged[0], merged[1])
+		if wanted[key] = merged[side]; s.knows(key) {
+			wanted[key] = max(merged[0], merged[1])
 		}
-		for i := range frames {
-			if raws[i][key] == raw {
-				continue
-			}
-			front, err := mdfile.ParseFront(frames[i])
-			if err != nil {
-				return err
-			}
-			if frames[i] = front.Delete(key); raw != "" {
-				frames[i] = front.SetRaw(key, raw)
-			}
+	}
+	for i, front := range fronts {
+		differing := maps.Clone(wanted)
+		maps.DeleteFunc(differing, func(key, raw string) bool { return raws[i][key] == raw })
+		var err error
+		if frames[i], err = front.SetRaw(differing); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (s schema) withoutUnknownKeys(file []byte) ([]byte, error) {
-	for {
-		front, err := mdfile.ParseFront(string(file))
-		i := slices.IndexFunc(front.Fields, func(f mdfile.Field) bool { return !s.knows(f.Key) })
-		if err != nil || i < 0 {
-			return file, err
-		}
-		file = []byte(front.Delete(front.Fields[i].Key))
-	}
+	front, err := mdfile.ParseFront(string(file))
+	return []byte(front.Keep(s.knows)), err
 }
 
 // mergeRecords gives two results, which are equal but for conflicts: there the

@@ -43,7 +43,8 @@ type Node struct {
 	depth   int // a heading's level, or a list item's indent
 	parent  *Node
 	written string   // a list item's first line
-	lines   []string // those after the first
+	wrapped []string // the rest of a sentence that began there
+	lines   []string // those after that
 }
 
 // Document is a checklist. Its own node is a heading, with no text unless the document has one title.
@@ -283,7 +284,7 @@ func (p *parser) addText(line, text string, apart bool) {
 	n := p.open()
 	first, _ := utf8.DecodeRuneInString(text)
 	if n == p.item && n.Kind == Box && len(n.lines) == 0 && !apart && unicode.IsLower(first) {
-		n.Text += " " + text // a sentence that was wrapped
+		n.wrapped = append(n.wrapped, text)
 		return
 	}
 	n.lines = append(n.lines, line)
@@ -314,7 +315,7 @@ func (n *Node) settle() []string {
 		take()
 	}
 	n.Children = nestByNumber(kept)
-	n.Detail = dedent(lines)
+	n.Text, n.Detail = strings.Join(append([]string{n.Text}, n.wrapped...), " "), dedent(lines)
 	return append([]string{n.written}, lines...)
 }
 

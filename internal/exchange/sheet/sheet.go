@@ -63,7 +63,9 @@ func Read(text string, header Header) (Table, error) {
 	} else if err != nil {
 		return Table{}, err
 	}
-	table, width := Table{Header: header.Cells}, len(header.Cells)
+	// Short rows are filled up, so a wide header over many of them would take far more memory than the file.
+	const maxMissing = 5_000_000
+	table, width, missing := Table{Header: header.Cells}, len(header.Cells), 0
 	for _, row := range rows {
 		switch {
 		case row.Line < header.Line && !strings.HasPrefix(row.Cells[0], "sep="):
@@ -73,6 +75,9 @@ func Read(text string, header Header) (Table, error) {
 			return Table{}, fmt.Errorf("line %d has %d cells, and the header has %d: put quotes around a cell that holds %q",
 				row.Line, len(row.Cells), width, header.separator)
 		default:
+			if missing += max(0, width-len(row.Cells)); missing > maxMissing {
+				return Table{}, fmt.Errorf("the header has %d cells, and up to line %d the rows lack over %d million of them: remove the empty columns", width, row.Line, maxMissing/1_000_000)
+			}
 			row.Cells = append(row.Cells, make([]string, max(0, width-len(row.Cells)))...)[:width]
 			table.Rows = append(table.Rows, row)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"gittasks/internal/exchange/checklist"
 	"gittasks/internal/exchange/loose"
+	"gittasks/internal/fault"
 	"gittasks/internal/mdfile"
 	"gittasks/internal/task"
 )
@@ -100,6 +101,9 @@ type checklistReader struct {
 	file     checklistFile
 	items    []*Item
 	byNumber map[string]*Item
+	position map[*Item]int      // in items
+	texts    map[*Item][]string // that placeText has yet to add to specs
+	spanned  int                // how many dependencies ranges have given
 }
 
 var checklistSyntax = sync.OnceValue(func() (p struct{ specKit, exported, tag, word, priority, due, depends, number *regexp.Regexp }) {
@@ -133,7 +137,7 @@ func (s *Source) readChecklist(file checklistFile, text string, doc *checklist.D
 	}
 	s.Tool = cmp.Or(s.Tool, file.tool)
 	s.ours = file.ours
-	c := &checklistReader{Source: s, file: file, byNumber: map[string]*Item{}}
+	c := &checklistReader{Source: s, file: file, byNumber: map[string]*Item{}, position: map[*Item]int{}, texts: map[*Item][]string{}}
 	within := place{status: s.sectionStatus(front.Get("status").Text)}
 	if file.archived {
 		within.status = task.Cancelled
@@ -247,7 +251,7 @@ func (c *checklistReader) readChildren(n *checklist.Node, within place) (sibling
 // placeText keeps text that belongs to no box in the spec of the task above it, if there is one.
 func (c *checklistReader) placeText(parent *Item, text, what string) {
 	if parent != nil {
-		parent.Spec = mdfile.Paragraphs(parent.Spec, text)
+		c.texts[parent] = append(c.texts[parent], text)
 	} else if text != "" {
 		c.LeftBehind = append(c.LeftBehind, what+" of "+c.file.path+", which belongs to no box")
 	}
@@ -261,7 +265,7 @@ func (c *checklistReader) add(it, parent *Item) *Item {
 	if c.file.archived {
 		it.Labels = append(it.Labels, "archived")
 	}
-	c.items = append(c.items, it)
+	c.position[it], c.items = len(c.items), append(c.items, it)
 	return it
 }
 
@@ -316,19 +320,24 @@ func (c *checklistReader) readNode(n *checklist.Node, within place) *Item {
 
 // takeTrailingWords reads the #label, @name and due date that end a line. Within a sentence they are more often code.
 func (it *Item) takeTrailingWords(text string) string {
+	var labels []string // the last first
 	for {
-		if m := checklistSyntax().due.FindStringSubmatch(text); m != nil && !parseTime(m[1]).IsZero() {
+		// Only the end is searched, since a line may end in thousands of these.
+		const longestDue = len(" due: 2026-01-01")
+		if m := checklistSyntax().due.FindStringSubmatch(text[max(0, len(text)-longestDue):]); m != nil && !parseTime(m[1]).IsZero() {
 			it.Due, text = m[1], strings.TrimSpace(strings.TrimSuffix(text, m[0]))
 			continue
 		}
-		m := checklistSyntax().word.FindStringSubmatch(text)
+		m := checklistSyntax().word.FindStringSubmatch(text[max(0, strings.LastIndexAny(text, " \t\n\f\r")):])
 		switch {
 		case m == nil || m[1] == "@" && it.Assignee != "":
+			slices.Reverse(labels)
+			it.Labels = append(labels, it.Labels...)
 			return text
 		case m[1] == "@":
 			it.Assignee = m[2]
 		default:
-			it.Labels = slices.Insert(it.Labels, 0, m[2])
+			labels = append(labels, m[2])
 		}
 		text = strings.TrimSpace(strings.TrimSuffix(text, m[0]))
 	}
@@ -368,6 +377,9 @@ func inSequence(siblings []*Item) {
 }
 
 func (c *checklistReader) finishItems() error {
+	for it, texts := range c.texts {
+		it.Spec = mdfile.Paragraphs(append([]string{it.Spec}, texts...)...)
+	}
 	// Children come after their parents, so going backwards settles each group before the one above it.
 	active, completed := map[*Item]bool{}, map[*Item]bool{}
 	for _, it := range slices.Backward(c.items) {
@@ -399,7 +411,9 @@ func (c *checklistReader) finishItems() error {
 			it.Needs = append(it.Needs, needed.link())
 		}
 		if !it.Group {
-			c.readDependencies(it)
+			if err := c.readDependencies(it); err != nil {
+				return err
+			}
 		}
 		if err := c.finish(it, &loose.Record{}); err != nil {
 			return err
@@ -409,8 +423,11 @@ func (c *checklistReader) finishItems() error {
 	return nil
 }
 
+// maxSpanned bounds what ranges give, since a few bytes can name every box of a file.
+const maxSpanned = 1_000_000
+
 // readDependencies reads "(depends on T012, T014-T016)".
-func (c *checklistReader) readDependencies(it *Item) {
+func (c *checklistReader) readDependencies(it *Item) error {
 	for _, phrase := range checklistSyntax().depends.FindAllStringSubmatch(it.origin.Text+"\n"+it.Spec, -1) {
 		var previous *Item
 		for _, m := range checklistSyntax().number.FindAllStringSubmatch(phrase[1], -1) {
@@ -419,7 +436,11 @@ func (c *checklistReader) readDependencies(it *Item) {
 				it.note(Dangling, "depends on %s, which is not among the tasks: dropped the dependency", m[2])
 				continue
 			}
-			if from, to := slices.Index(c.items, previous), slices.Index(c.items, needed); m[1] != "" && from >= 0 && from < to {
+			if from, to := c.position[previous], c.position[needed]; m[1] != "" && previous != nil && from < to {
+				if c.spanned += to - from; c.spanned > maxSpanned {
+					return fault.New(fault.Limit, "%s: its ranges, such as T001-T009, pass the limit of a million dependencies", c.file.path).
+						Remedy("Have each box depend only on those just before it, and import again.")
+				}
 				for _, between := range c.items[from+1 : to] {
 					if !between.Group {
 						it.Needs = append(it.Needs, between.link())
@@ -429,4 +450,5 @@ func (c *checklistReader) readDependencies(it *Item) {
 			it.Needs, previous = append(it.Needs, needed.link()), needed
 		}
 	}
+	return nil
 }

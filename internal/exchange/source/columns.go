@@ -191,8 +191,9 @@ func (s *Source) checkColumns(table sheet.Table, found columns) error {
 
 func (c columns) unused(header []string) (positions []int) {
 	used := slices.Concat(slices.Collect(maps.Values(c))...)
+	slices.Sort(used)
 	for i := range header {
-		if !slices.Contains(used, i) {
+		if _, found := slices.BinarySearch(used, i); !found {
 			positions = append(positions, i)
 		}
 	}

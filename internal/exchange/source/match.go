@@ -105,7 +105,13 @@ func (s *Source) Match(earlier []*Earlier) (map[*Item]*Earlier, error) {
 	m.pair(by(func(o origin) []string { return []string{text(o), under(o)} }), nil)
 	m.pair(by(func(o origin) []string { return []string{text(o), o.Number} }), nil)
 	m.pair(by(func(o origin) []string { return []string{text(o)} }), nil)
-	m.pair(by(func(o origin) []string { return []string{cmp.Or(o.Number, under(o))} }), func(it *Item, e *Earlier) bool {
+	numberOrStart := func(o origin) []string {
+		if words := wordsOf(o.Text); o.Number == "" { // A text that extends another begins with the same two words.
+			return append([]string{under(o)}, words[:min(len(words), 2)]...)
+		}
+		return []string{o.Number}
+	}
+	m.pair(by(numberOrStart), func(it *Item, e *Earlier) bool {
 		return Extends(it.origin.Text, e.origin.Text) || it.origin.Number != "" && mostlyAlike(it.origin.Text, e.origin.Text)
 	})
 	m.pairGroups()
@@ -150,6 +156,9 @@ type matcher struct {
 	used    map[*Earlier]bool
 }
 
+// mostCompared bounds the unmatched tasks of one key with which an item is compared, or a file of thousands would take hours.
+const mostCompared = 50
+
 // pair matches, in order, what is left with the same key. A blank key matches nothing.
 func (m *matcher) pair(key func(o origin, title string) string, alike func(*Item, *Earlier) bool) {
 	waiting := map[string][]*Earlier{}
@@ -162,9 +171,12 @@ func (m *matcher) pair(key func(o origin, title string) string, alike func(*Item
 		if m.matched[it] != nil {
 			continue
 		}
-		candidates := waiting[key(it.origin, it.Title)]
-		if i := slices.IndexFunc(candidates, func(e *Earlier) bool { return !m.used[e] && (alike == nil || alike(it, e)) }); i >= 0 {
+		k := key(it.origin, it.Title)
+		candidates := waiting[k]
+		if i := slices.IndexFunc(candidates[:min(len(candidates), mostCompared)], func(e *Earlier) bool { return alike == nil || alike(it, e) }); i >= 0 {
 			m.matched[it], m.used[candidates[i]] = candidates[i], true
+			copy(candidates[1:], candidates[:i]) // Those that were passed over keep their order.
+			waiting[k] = candidates[1:]
 		}
 	}
 }

@@ -136,13 +136,15 @@ func (r *row) readFields(title string) error {
 	} else {
 		r.setLongTitle(title)
 	}
+	parts := []string{r.Spec}
 	for n, i := range r.cells(specField) {
-		if n > 0 {
-			r.section("## "+loose.OneLine(r.table.Header[i]), r.Cells[i])
+		if text := task.CleanText(r.Cells[i]); n > 0 && text != "" {
+			parts = append(parts, "## "+loose.OneLine(r.table.Header[i]), text)
 		} else {
-			r.Spec = mdfile.Paragraphs(r.Spec, task.CleanText(r.Cells[i]))
+			parts = append(parts, text)
 		}
 	}
+	r.Spec = mdfile.Paragraphs(parts...)
 	r.takeAll(specField)
 	r.Assignee, r.Aliases = loose.OneLine(r.take(assigneeField)), r.words(aliasesField)
 	r.Reason, r.Closure = loose.OneLine(r.take(reasonField)), r.take(closureField)
