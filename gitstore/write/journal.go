@@ -1,10 +1,13 @@
 package write
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/gob"
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -133,13 +136,24 @@ func journals(repo *gitstore.Repo) (paths []string) {
 	return paths
 }
 
-// saveJournal uses gob because, unlike JSON, it keeps file names that are not UTF-8.
+// filesPerPart is how many files a journal encodes at once, since gob holds all of a value's encoding in memory.
+const filesPerPart = 1000
+
+// saveJournal uses gob because, unlike JSON, it keeps file names that are not UTF-8. The intent
+// has the first part of the files, and any other parts follow it.
 func (in intent) saveJournal(repo *gitstore.Repo) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(in); err != nil {
-		return err
-	}
-	return atomicfile.WriteVia(filepath.Join(asideDir(repo), "journal"), journalPath(repo), data.Bytes(), 0o666)
+	return atomicfile.StreamVia(filepath.Join(asideDir(repo), "journal"), journalPath(repo), 0o666, func(file io.Writer) error {
+		out, head := bufio.NewWriter(file), in
+		head.Files = in.Files[:min(len(in.Files), filesPerPart)]
+		encoder := gob.NewEncoder(out)
+		err := encoder.Encode(head)
+		for part := range slices.Chunk(in.Files[len(head.Files):], filesPerPart) {
+			if err == nil {
+				err = encoder.Encode(part)
+			}
+		}
+		return errors.Join(err, out.Flush())
+	})
 }
 
 func loadJournal(path string) (in intent, err error) {
@@ -147,7 +161,15 @@ func loadJournal(path string) (in intent, err error) {
 	if err != nil {
 		return in, err
 	}
-	return in, gob.NewDecoder(bytes.NewReader(data)).Decode(&in)
+	rest := bytes.NewReader(data)
+	decoder := gob.NewDecoder(rest)
+	err = decoder.Decode(&in)
+	for err == nil && rest.Len() > 0 {
+		var part []changedFile
+		err = decoder.Decode(&part)
+		in.Files = append(in.Files, part...)
+	}
+	return in, err
 }
 
 func (in intent) markInDoubt(repo *gitstore.Repo) error {

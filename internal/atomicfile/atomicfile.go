@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -81,7 +82,12 @@ func ReadJSON[T any](path string) (value T) {
 
 // WriteVia is Write in a folder that exists, with a name of the caller's choice for the temporary file.
 func WriteVia(temporary, path string, data []byte, perm fs.FileMode) error {
-	err := Create(temporary, data, perm)
+	return StreamVia(temporary, path, perm, writerOf(data))
+}
+
+// StreamVia is WriteVia for content that is too large to hold in memory once more.
+func StreamVia(temporary, path string, perm fs.FileMode, write func(io.Writer) error) error {
+	err := create(temporary, perm, write)
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}
@@ -94,12 +100,22 @@ func WriteVia(temporary, path string, data []byte, perm fs.FileMode) error {
 
 // Create makes a new file and puts its content on disk, ready to be renamed into place.
 func Create(path string, data []byte, perm fs.FileMode) error {
+	return create(path, perm, writerOf(data))
+}
+
+func writerOf(data []byte) func(io.Writer) error {
+	return func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	}
+}
+
+func create(path string, perm fs.FileMode, write func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(write(file), file.Sync(), file.Close())
 }
 
 // Together is how many files are synced at once. A file system serves syncs

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -125,6 +126,7 @@ func (b *bench) importOf(tasks int) ([]string, error) {
 	return []string{thousands(tasks), megabytes(size), millis(ours.wall), millis(ours.cpu), megabytes(ours.peak), growth, against(ours, git)}, nil
 }
 
+// writeTaskMasterFile writes short tasks, since 100,000 of the usual ones would pass the limit for an import.
 func writeTaskMasterFile(name string, tasks int) (size int64, err error) {
 	file, err := os.Create(name)
 	if err != nil {
@@ -132,11 +134,14 @@ func writeTaskMasterFile(name string, tasks int) (size int64, err error) {
 	}
 	defer func() { _ = file.Close() }()
 	out := bufio.NewWriter(file)
-	taskMasterFormat(tasks, func(path, text string) {
-		if filepath.Base(path) == "tasks.json" {
-			_, _ = out.WriteString(text) // Flush reports a failure.
-			size += int64(len(text))
-		}
-	})
+	before := `{"master": {"metadata": {}, "tasks": [`
+	for number := 1; number <= tasks; number++ {
+		t := taskAt(number)
+		n, _ := fmt.Fprintf(out, `%s
+{"id": %d, "title": %q, "description": %[3]q, "details": %q, "status": %q, "priority": %q, "dependencies": [%s], "subtasks": []}`, // Flush reports a failure.
+			before, number, t.title, t.text[:190], t.status("pending", "done"), t.priority, t.dependency(strconv.Itoa))
+		before, size = ",", size+int64(n)
+	}
+	_, _ = out.WriteString("\n]}}\n")
 	return size, out.Flush()
 }

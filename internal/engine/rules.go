@@ -14,8 +14,11 @@ func (tx *Tx) ApplyRules() error {
 	unchecked := tx.unchecked
 	tx.unchecked, tx.revisions = nil, map[string]*taskRevision{}
 	defer func(current Action) { tx.Action = current }(tx.Action)
-	for _, r := range unchecked {
-		tx.Action = r.action
+	for i, r := range unchecked {
+		tx.Action, unchecked[i] = r.action, nil // It is freed once it is checked.
+		if err := tx.readAfter(r); err != nil {
+			return err
+		}
 		if err := tx.checkNotLost(r); err != nil {
 			return err
 		}

@@ -16,6 +16,8 @@ type taskRevision struct {
 	// starting a task that is in progress takes it over.
 	restated bool
 	action   Action
+	// unread is the staged file from which after is still to be read.
+	unread string
 }
 
 // WriteFile stages a file's content, or with nil its removal, outside the rules for tasks.
@@ -72,6 +74,27 @@ func (tx *Tx) SaveFile(file string, content []byte) error {
 	return tx.WriteFile(file, content)
 }
 
+// SaveOneOfMany is SaveFile for a transaction of thousands of tasks. The rules read each file as they come to
+// it, so that the tasks are not all held in memory beside their files.
+func (tx *Tx) SaveOneOfMany(file string, content []byte) error {
+	id := task.Locate(file).ID
+	if err := tx.reviseFile(id, file, nil); err != nil {
+		return err
+	}
+	tx.revisions[task.Fold(id)].unread = file
+	return tx.WriteFile(file, content)
+}
+
+// readAfter completes a revision that SaveOneOfMany began.
+func (tx *Tx) readAfter(r *taskRevision) error {
+	if r.unread == "" {
+		return nil
+	}
+	after, err := tx.Store.Task(tx.Ctx, &task.Node{Meta: task.Meta{Path: r.unread}})
+	r.after, r.unread = &after, ""
+	return err
+}
+
 // Relocate stages the move of a task's file to another list.
 func (tx *Tx) Relocate(t task.Task, list string) (task.Task, error) {
 	from := t.Path
@@ -117,7 +140,7 @@ func (tx *Tx) reviseFile(id, file string, after *task.Task) error {
 // revisionOf finds or begins a task's revision, from its file's present content.
 func (tx *Tx) revisionOf(id, file string, data []byte) (*taskRevision, error) {
 	if r, ok := tx.revisions[task.Fold(id)]; ok {
-		r.action = tx.Action
+		r.action, r.unread = tx.Action, ""
 		return r, nil
 	}
 	r := &taskRevision{action: tx.Action}

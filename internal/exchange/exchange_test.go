@@ -62,6 +62,9 @@ func (m memStore) apply(t testing.TB, src *source.Source) (Report, error) {
 	if err != nil {
 		return report, err
 	}
+	if src, err = src.Take(); err != nil { // as after a lost race
+		t.Fatal(err)
+	}
 	for i, file := range files {
 		if err := backup.CheckPath(file.Path); err != nil && !backup.IsAttachment(file.Path) && file.Path != task.ConfigPath {
 			t.Fatal(err)

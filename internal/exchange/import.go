@@ -47,7 +47,7 @@ func ImportTasks(ctx context.Context, e engine.Engine, src *source.Source, progr
 			}
 			progress.Report("Writing", i, len(files))
 			if task.Locate(file.Path).Kind == task.TaskFile {
-				err = tx.SaveFile(file.Path, file.Data)
+				err = tx.SaveOneOfMany(file.Path, file.Data)
 			} else {
 				err = tx.WriteFile(file.Path, file.Data)
 			}

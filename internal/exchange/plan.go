@@ -63,7 +63,7 @@ type Difference struct {
 	SourceTitle string `json:"source_title"`
 }
 
-// planner fits copies of a source's items to a target.
+// planner fits a source's items to a target.
 type planner struct {
 	*source.Source
 	target  Target
@@ -80,6 +80,10 @@ type planner struct {
 // Plan gives the files that bring in the tasks which the target lacks, with
 // nothing left for a check to find. A task that exists changes only by a tick in its checklist.
 func Plan(s *source.Source, target Target, progress source.Progress) ([]source.File, Report, error) {
+	s, err := s.Take()
+	if err != nil {
+		return nil, Report{}, err
+	}
 	p := &planner{Source: s, target: target, byID: map[string]*source.Item{}, names: map[string]string{}, ids: map[string]string{}, planned: map[string]bool{}, report: Report{
 		From: s.Tool, Path: s.Path, Statuses: map[task.Status]int{},
 		Lists: []ListCount{}, Repairs: []source.Repair{}, Differing: []Difference{}, FinishedThere: []string{}, LeftBehind: append([]string{}, s.LeftBehind...),
@@ -150,15 +154,14 @@ func (p *planner) nameLists() (renamed []source.Repair) {
 	return renamed
 }
 
-// choose copies the items whose IDs the target has never held.
+// choose picks the items whose IDs the target has never held.
 func (p *planner) choose() {
 	graph := p.target.Graph
 	for _, it := range p.Items {
 		id := p.idOf(it.ID)
 		if !p.known(id) {
-			added := *it
-			added.ID = id
-			p.added, p.byID[task.Fold(id)] = append(p.added, &added), &added
+			it.ID = id
+			p.added, p.byID[task.Fold(id)] = append(p.added, it), it
 			for _, repair := range it.Repairs {
 				repair.Task = id
 				p.report.Repairs = append(p.report.Repairs, repair)

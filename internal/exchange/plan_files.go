@@ -27,11 +27,14 @@ func (p *planner) add(file string, data []byte) bool {
 	return true
 }
 
-func (p *planner) addTask(it *source.Item) error {
-	data, err := task.Render(it.Task)
+func (p *planner) addTask(it *source.Item) (err error) {
+	var data []byte
 	if it.Markdown != nil {
 		data, err = task.Splice([]byte(*it.Markdown), it.Task)
+	} else {
+		data, err = task.Render(it.Task)
 	}
+	it.Body, it.Markdown = task.Body{}, nil // The file holds the long texts from now on.
 	if err == nil {
 		err = p.addComments(task.TaskCommentsDir(it.ID), it.Comments)
 	}

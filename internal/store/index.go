@@ -116,15 +116,17 @@ func listsIn(graph *task.Graph) map[string]bool {
 
 // editedNodes gives new nodes for the tasks as the staged edits and the date leave them.
 func (s *Snapshot) editedNodes() []task.Node {
-	nodes := make([]task.Node, 0, len(s.stored)+1)
+	edits, reader := s.staged.inOrder(), newRecordReader()
+	nodes := make([]task.Node, 0, len(s.stored)+len(edits))
 	for i := range s.stored {
 		if _, replaced := s.staged.files.get(s.stored[i].Path); !replaced {
 			nodes = append(nodes, s.nodeOf(s.stored[i].Meta))
 		}
 	}
-	for _, edit := range s.staged.inOrder() {
-		if edit.meta != nil {
-			nodes = append(nodes, s.nodeOf(*edit.meta))
+	for _, edit := range edits {
+		if edit.record != "" {
+			meta, _, _ := reader.decode(edit.Path, edit.record)
+			nodes = append(nodes, s.nodeOf(*meta))
 		}
 	}
 	return nodes

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -29,13 +28,13 @@ func (s *Snapshot) With(ctx context.Context, file string, data []byte) (*Snapsho
 	if err != nil {
 		return nil, err
 	}
-	edit.New, edit.meta, edit.doubts = data, nil, nil
+	edit.New, edit.record, edit.doubts = data, "", nil
 	place := task.Locate(file)
 	switch {
 	case place.Kind == task.TaskFile && data != nil:
 		var t task.Task
 		t, edit.doubts, err = task.Inspect(file, data)
-		edit.meta = new(t.Meta)
+		edit.record = metaRecordOf(t.Meta, nil)
 	case place.Kind == task.DeletedFile && data != nil:
 		next.staged.deleted.set(task.Fold(place.ID), file)
 	case place.Kind == task.DeletedFile:
@@ -78,7 +77,7 @@ func (s *Snapshot) Edits() []gitstore.Edit {
 
 type stagedEdit struct {
 	gitstore.Edit
-	meta   *task.Meta // if the new content is a live task
+	record string // of its Meta, if the new content is a live task: a third of the memory of the Meta itself
 	doubts []task.Doubt
 }
 
@@ -94,32 +93,4 @@ func (o *overlay) inOrder() (edits []stagedEdit) {
 	}
 	slices.SortFunc(edits, func(a, b stagedEdit) int { return strings.Compare(a.Path, b.Path) })
 	return edits
-}
-
-// copyOnWriteMap is a map whose copies do not see each other's changes. It is cut
-// into parts, and a change copies only one, so that thousands of edits stay cheap.
-type copyOnWriteMap[V any] [256]map[string]V
-
-func partOf(key string) byte { return byte(crc32.ChecksumIEEE([]byte(key))) }
-
-func (m *copyOnWriteMap[V]) get(key string) (V, bool) {
-	value, ok := m[partOf(key)][key]
-	return value, ok
-}
-
-func (m *copyOnWriteMap[V]) set(key string, value V) {
-	part := make(map[string]V, len(m[partOf(key)])+1)
-	maps.Copy(part, m[partOf(key)])
-	part[key] = value
-	m[partOf(key)] = part
-}
-
-func (m *copyOnWriteMap[V]) all(yield func(string, V) bool) {
-	for _, part := range m {
-		for key, value := range part {
-			if !yield(key, value) {
-				return
-			}
-		}
-	}
 }

@@ -23,16 +23,21 @@ func recordOf(file string, data []byte, err error) string {
 	if err == nil {
 		t, doubts, err = task.Inspect(file, data)
 	}
-	var out encoder
 	if err != nil {
+		var out encoder
 		line, cause := causeOf(err)
 		out.number(brokenRecord, int64(line))
 		out.text(cause)
 		return string(out)
 	}
+	return metaRecordOf(t.Meta, doubts)
+}
+
+func metaRecordOf(meta task.Meta, doubts []task.Doubt) string {
+	var out encoder
 	out.number(metaRecord)
-	t.Path = "" // the entry has it
-	for _, field := range reflect.ValueOf(t.Meta).Fields() {
+	meta.Path = "" // the entry has it
+	for _, field := range reflect.ValueOf(meta).Fields() {
 		switch field.Kind() {
 		case reflect.String:
 			out.text(field.String())

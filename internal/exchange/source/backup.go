@@ -72,6 +72,7 @@ func (s *Source) restore(a backup.Store) error {
 		}})
 	}
 	for i, t := range a.Tasks {
+		a.Tasks[i] = backup.Task{} // A large export is freed as it is read.
 		it, err := FromBackup(t)
 		if err != nil {
 			return fmt.Errorf("task %d (%q): %w", i+1, loose.Shorten(t.ID, MaxTitle), err)

@@ -40,6 +40,15 @@ func Read(path string, options Options, progress Progress) (*Source, error) {
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
+	if !info.IsDir() && !info.Mode().IsRegular() { // A pipe can be read only once.
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, unreadable(path, err)
+		}
+		defer func() { _ = file.Close() }()
+		return ReadFrom(file, path, options)
+	}
+	named := path
 	var place found
 	if info.IsDir() {
 		if place, err = find(path); err != nil {
@@ -63,6 +72,7 @@ func Read(path string, options Options, progress Progress) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.again = func() (*Source, error) { return Read(named, options, progress) }
 	for _, other := range place.passedOver {
 		s.LeftBehind = append(s.LeftBehind, other+", which is another source: name it to import it")
 	}
@@ -71,13 +81,25 @@ func Read(path string, options Options, progress Progress) (*Source, error) {
 
 // ReadFrom is Read for one file that is open already. The path is for messages.
 func ReadFrom(file io.Reader, path string, options Options) (*Source, error) {
+	if _, err := newSource(path, options); err != nil { // Nobody should type the input before learning of a bad option.
+		return nil, err
+	}
+	data, err := readText(file, path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(data, path, options)
+}
+
+func parse(data []byte, path string, options Options) (*Source, error) {
 	s, err := newSource(path, options)
 	if err == nil {
-		err = s.read(file)
+		err = s.read(data)
 	}
 	if err != nil {
 		return nil, err
 	}
+	s.again = func() (*Source, error) { return parse(data, path, options) }
 	return s, s.checkOptions()
 }
 
@@ -94,17 +116,18 @@ func (s *Source) open() error {
 		return unreadable(s.Path, err)
 	}
 	defer func() { _ = file.Close() }()
-	return s.read(file)
+	data, err := readText(file, s.Path)
+	if err != nil {
+		return err
+	}
+	return s.read(data)
 }
 
 var startsAsJSON = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(\{|/[/*]|\[\s*([{\["]|\]\s*$))`) })
 
 // read tells JSON, tables and checklists apart by their content, since stdin has no name.
-func (s *Source) read(file io.Reader) error {
-	data, err := readText(file, s.Path)
+func (s *Source) read(data []byte) error {
 	switch {
-	case err != nil:
-		return err
 	case len(bytes.TrimSpace(data)) == 0:
 		return fault.New(fault.Invalid, "%s is empty", s.Path).On("path").Remedy(whatWorks)
 	case isBackup(data):

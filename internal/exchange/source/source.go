@@ -80,10 +80,23 @@ type Source struct {
 	LeftBehind []string
 
 	options Options
+	again   func() (*Source, error) // reads it anew
+	spent   bool                    // Take has given its content away
 	mapping
 	ours  bool           // it is a checklist in the repository that imports it
 	tried map[string]int // hashed parts to how often they were asked for
 	taken map[string]bool
+}
+
+// Take gives the source's content to a caller that may change it, and keeps only the tool and the path.
+// A large import could not hold both its items and the files made of them, so a later call reads the source again.
+func (s *Source) Take() (*Source, error) {
+	if s.spent {
+		return s.again()
+	}
+	taken := *s
+	*s = Source{Tool: s.Tool, Path: s.Path, again: s.again, spent: true}
+	return &taken, nil
 }
 
 // File is a file of a store. Its path starts with task.Dir.

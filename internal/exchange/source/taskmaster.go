@@ -153,6 +153,7 @@ func (s *Source) readTaskMasterLevel(values []loose.Value, up *tmTask, list stri
 		if up != nil || values[i].Key != "" {
 			t.local = cmp.Or(t.local, position)
 		}
+		values[i] = loose.Value{} // The record has it now, so a large file is freed as it is read.
 		t.Old, t.List = t.fullID(), list
 		t.read(s, r)
 		subtasks := r.List("subtasks")
