@@ -106,6 +106,21 @@ func TestAnUndoLeavesAnotherConversationsWorkAlone(t *testing.T) {
 	})
 }
 
+func TestAConversationHearsWhatAnotherWithItsNameWrote(t *testing.T) {
+	t.Parallel()
+	inBothModes(t, func(t *testing.T, repo *testrepo.Repo, id string) {
+		first, second := testmcp.Stdio(t, repo, testmcp.Options{}), testmcp.Stdio(t, repo, testmcp.Options{})
+		testmcp.Must[any](first, "task_begin_work", nil)
+		testmcp.Must[any](second, "comment_add", testmcp.Args{"task_id": id, "comment": "Mind the cache"})
+		testmcp.Must[any](second, "task_update", testmcp.Args{"task_id": id, "title": "Other work"})
+		reply, _ := first.Raw("comment_add", testmcp.Args{"task_id": id, "comment": "My own"})
+		_, told, _ := strings.Cut(reply, `"news":`)
+		if !strings.Contains(told, "Mind the cache") || !strings.Contains(told, "Other work") || strings.Contains(told, "My own") {
+			t.Errorf("the first is told %s", told)
+		}
+	})
+}
+
 func TestAConversationIsToldThatAnotherHasTakenItsTask(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, repo *testrepo.Repo, id string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"gittasks/internal/claims"
+	"gittasks/internal/news"
 	"gittasks/internal/task"
 )
 
@@ -42,6 +43,21 @@ func (tx *Tx) CarryStart(ref string) error {
 		return err
 	}
 	return tx.ApplyRules()
+}
+
+// HeldByNamesake reports whether another open conversation with the caller's name has a task.
+func (s *Scope) HeldByNamesake(id string) bool {
+	claim := s.Claims.Of(id)
+	return claim != nil && claim.Owner == s.Caller.Name && !s.Owns(claim)
+}
+
+// markAsides adds a trailer for each changed task that a namesake holds, which would otherwise take the commit for its own.
+func (tx *Tx) markAsides() {
+	for _, id := range tx.tasks {
+		if tx.HeldByNamesake(id) {
+			tx.Extra = append(tx.Extra, news.AsideTrailer(id))
+		}
+	}
 }
 
 // claimView is ClaimOf, as the caller sees it.

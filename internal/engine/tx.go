@@ -147,6 +147,7 @@ func (tx *Tx) staged() (backend.Change, error) {
 	if from := tx.Workspace().Branch; from != "" && from != tx.Tag.Place.Branch {
 		tx.Extra = append(tx.Extra, trailerBranch+": "+from)
 	}
+	tx.markAsides()
 	return backend.Change{
 		Tag: tx.Tag, Config: settings, Edits: edits, Claims: tx.Claims, Now: tx.Now, Caller: tx.Caller.Name, Author: tx.commitAuthor(),
 		Message: tx.Text(settings.CommitPrefix, tx.Caller), HandEditMessage: Subject(settings.CommitPrefix, rescue.HandEdit),

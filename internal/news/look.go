@@ -221,7 +221,9 @@ func (s *scan) lookAt(ctx context.Context, ref, from, to, workTip string) error 
 			continue
 		}
 		names, action := s.Authors(commit)
-		if names = slices.DeleteFunc(names, func(name string) bool { return name == s.Name }); len(names) == 0 {
+		aside := slices.Contains(strings.Split(commit.Message, "\n"), AsideTrailer(s.watch.Claim.Task))
+		isOwn := func(name string) bool { return name == s.Name && !aside }
+		if names = slices.DeleteFunc(names, isOwn); len(names) == 0 {
 			continue
 		}
 		made, _, err := s.fieldNews(ctx, commit.Files)
@@ -236,7 +238,7 @@ func (s *scan) lookAt(ctx context.Context, ref, from, to, workTip string) error 
 			}
 		}
 		for _, file := range commit.Files {
-			if comment, isNews := comments[file.Path]; isNews && file.Old == "" {
+			if comment, isNews := comments[file.Path]; isNews && file.Old == "" && !isOwn(comment.By) {
 				delete(comments, file.Path)
 				items, s.watch.Told = append(items, comment), append(s.watch.Told, file.Path)
 			}
@@ -254,6 +256,9 @@ func (s *scan) lookAt(ctx context.Context, ref, from, to, workTip string) error 
 	}
 	return nil
 }
+
+// AsideTrailer marks a commit to a task by another conversation with the name of the task's holder.
+func AsideTrailer(id string) string { return "Task-Aside: " + task.Fold(id) }
 
 func hasKind(items []Item, kind Kind) bool {
 	return slices.ContainsFunc(items, func(i Item) bool { return i.Kind == kind })
@@ -309,7 +314,7 @@ func (s *scan) fieldNews(ctx context.Context, files []gitstore.FileChange) (_ []
 	return between(*before, after), after, nil
 }
 
-// newComments gives, by path, the added comments that are by others and that the agent has not had.
+// newComments gives, by path, the added comments that the agent has not had.
 func (s *scan) newComments(ctx context.Context, files []gitstore.FileChange) (map[string]Item, error) {
 	comments := map[string]Item{}
 	for _, file := range files {
@@ -320,9 +325,7 @@ func (s *scan) newComments(ctx context.Context, files []gitstore.FileChange) (ma
 		if err != nil {
 			return nil, err
 		}
-		if comment := ofComment(blobs[0]); comment.By != s.Name {
-			comments[file.Path] = comment
-		}
+		comments[file.Path] = ofComment(blobs[0])
 	}
 	return comments, nil
 }

@@ -147,7 +147,7 @@ func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
 		case undos.pass(tx.Scope, commit, made) != "", made.Action == engine.UndoAction:
 		case !task.Includes(made.Agents, tx.Caller.Name):
 		case tx.Tag.Shared && tx.Caller.Agent && made.Branch != tx.Tag.Work.Branch: // Agents often share a name.
-		case slices.ContainsFunc(made.Tasks, func(id string) bool { return heldByNamesake(tx, id) }):
+		case slices.ContainsFunc(made.Tasks, tx.HeldByNamesake): // Commits record only the name.
 			return commit, fault.New(fault.Claimed, "the latest change under your name, %.10s, is to a task that another conversation holds", commit.Hash).
 				Remedy("Name the commit that you mean; %s shows them.", tx.CommandHint("log"))
 		case made.Action == engine.TidyAction:
@@ -159,12 +159,6 @@ func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
 	}
 	return gitstore.Commit{}, fault.New(fault.NotFound, "%s has no change left to undo on this branch", tx.Caller.Name).
 		Remedy("To undo a hand edit or someone else's change, name its commit; %s shows them.", tx.CommandHint("log"))
-}
-
-// heldByNamesake reports whether another open conversation with the caller's name has a task. Commits record only the name.
-func heldByNamesake(tx *engine.Tx, id string) bool {
-	claim := tx.Claims.Of(id)
-	return claim != nil && claim.Owner == tx.Caller.Name && !tx.Owns(claim)
 }
 
 // undoMark is an undo's record of its target.
