@@ -75,9 +75,12 @@ func HasBox(line string) bool {
 }
 
 // Unticked gives a line with its checkbox, if it has one, empty.
-func Unticked(line string) string {
-	if box, found := findBox(line); found && line[box.Start:box.End] != StandardBox(false) {
-		return line[:box.Start] + StandardBox(false) + line[box.End:]
+func Unticked(line string) string { return WithBox(line, false) }
+
+// WithBox gives a line with its checkbox, if it has one, ticked or empty.
+func WithBox(line string, ticked bool) string {
+	if box, found := findBox(line); found && line[box.Start:box.End] != StandardBox(ticked) {
+		return line[:box.Start] + StandardBox(ticked) + line[box.End:]
 	}
 	return line
 }

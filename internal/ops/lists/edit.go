@@ -97,11 +97,11 @@ func Update(ctx context.Context, e engine.Engine, req UpdateRequest) (engine.Rep
 	var renamed engine.Engine
 	reply, err := updateList(ctx, e, req.Name, func(tx *engine.Tx, before task.List) error {
 		tx.Action = engine.Action{Force: req.Force, Reason: req.Reason}
-		if err := req.Expect.Check(listTitle(tx.Tag, before), before.Body); err != nil {
-			return err
-		}
 		list := before
-		if err := req.apply(&list); err != nil {
+		if req.Expect.Title != nil {
+			list.Title = listTitle(tx.Tag, before) // as the editor showed it
+		}
+		if err := req.Expect.Merge(&list.Title, &list.Body, func() error { return req.apply(&list) }); err != nil {
 			return err
 		}
 		if err := checkList(tx, before, list); err != nil {

@@ -82,16 +82,13 @@ func editTask(tx *engine.Tx, edit UpdateRequest) (task.Task, error) {
 	if err != nil {
 		return before, err
 	}
-	if err := edit.Expect.Check(before.Title, before.Body); err != nil {
-		return before, err
-	}
 	tx.Action = engine.Action{Force: edit.Force, Reason: edit.Reason}
 	tx.DescribeTasks("edit", before.Meta)
 	t := before
 	if edit.Due, err = dayOf(tx.Session, "due", edit.Due); err != nil {
 		return t, err
 	}
-	if err := edit.Apply(&t); err != nil {
+	if err := edit.Expect.Merge(&t.Title, &t.Body, func() error { return edit.Apply(&t) }); err != nil {
 		return t, err
 	}
 	if err := editDependencies(tx, &t, before.DependsOn, edit); err != nil {
@@ -140,17 +137,21 @@ func editDependencies(tx *engine.Tx, t *task.Task, had []string, edit UpdateRequ
 		}
 		return n.ID, nil
 	}
+	var wanted []string
 	for _, ref := range slices.Concat(edit.DependsOn, edit.AddDependencies) {
 		id, err := resolve(ref)
 		if err != nil {
 			return err
 		}
-		t.DependsOn = task.With(t.DependsOn, id)
+		t.DependsOn, wanted = task.With(t.DependsOn, id), append(wanted, id)
 	}
 	for _, ref := range edit.RemoveDependencies {
 		id, err := resolve(ref)
 		if err != nil {
 			return err
+		}
+		if task.Includes(wanted, id) { // It was only given under another name.
+			continue
 		}
 		if !task.Includes(had, id) {
 			tx.Warn("%s did not depend on %s", t.ID, id)

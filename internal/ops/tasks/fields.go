@@ -88,24 +88,3 @@ func SingleLine(field, text string) (string, error) {
 	}
 	return text, nil
 }
-
-// Expect holds texts as an editor last saw them. If one has changed since, the
-// edit is refused rather than overwrite the newer version.
-type Expect struct{ Title, Spec, Closure *string }
-
-func (e Expect) Check(title string, body task.Body) error {
-	for _, text := range []struct {
-		field, now string
-		seen       *string
-	}{{"title", title, e.Title}, {"spec", body.Spec, e.Spec}, {"closure", body.Closure, e.Closure}} {
-		if text.seen != nil && task.CleanText(*text.seen) != text.now {
-			return staleError("the " + text.field).On(text.field)
-		}
-	}
-	return nil
-}
-
-func staleError(what string) *fault.Error {
-	return fault.New(fault.Conflict, "%s has changed since you began editing", what).
-		Remedy("Read the newer version, and make your change on top of it.")
-}

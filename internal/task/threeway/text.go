@@ -21,6 +21,29 @@ type hunk struct {
 // and criteria added in one place, from both sides. It gives two results, which
 // are equal but for conflicts: there the first has our lines and the second theirs.
 func Text(base, ours, theirs string) (string, string) {
+	return mergeText(base, ours, theirs, mergeHunks)
+}
+
+// Draft is Text for someone who is still at the editor and will see the result.
+// Their ticks then never conflict with our edits: a criterion that we reworded
+// in place takes their tick, and one that we replaced or removed loses it.
+func Draft(base, ours, theirs string) (string, string) {
+	return mergeText(base, ours, theirs, func(base []string, start, end int, hunks []hunk) [2][]string {
+		versions := mergeHunks(base, start, end, hunks)
+		ours, theirs := versions[0], versions[1]
+		if slices.Equal(ours, theirs) || !slices.Equal(allUnticked(theirs), allUnticked(base[start:end])) {
+			return versions
+		}
+		for i := 0; i < len(ours) && len(ours) == len(theirs); i++ {
+			if theirs[i] != base[start+i] {
+				ours[i] = mdfile.WithBox(ours[i], theirs[i] != mdfile.Unticked(theirs[i]))
+			}
+		}
+		return [2][]string{ours, ours}
+	})
+}
+
+func mergeText(base, ours, theirs string, merge func(base []string, start, end int, hunks []hunk) [2][]string) (string, string) {
 	if o, t := Value(base, ours, theirs); o == t {
 		return o, t
 	}
@@ -35,7 +58,7 @@ func Text(base, ours, theirs string) (string, string) {
 		for count < len(hunks) && (hunks[count].start < end || entangled(hunks[:count], hunks[count])) {
 			count, end = count+1, max(end, hunks[count].end)
 		}
-		for side, merged := range mergeHunks(lines, start, end, hunks[:count]) {
+		for side, merged := range merge(lines, start, end, hunks[:count]) {
 			out[side] = append(append(out[side], lines[done:start]...), merged...)
 		}
 		hunks, done = hunks[count:], end
@@ -143,6 +166,24 @@ func MarkConflicts(ours, theirs string) string {
 		done = d.End
 	}
 	return strings.Join(append(out, o[done:]...), "")
+}
+
+// Passage is a run of lines in the two results of a merge. Its sides are equal unless it is a conflict.
+type Passage struct {
+	Ours   []string `json:"ours"`
+	Theirs []string `json:"theirs"`
+}
+
+// Passages divides the two results of a merge into what they share and where they conflict.
+func Passages(ours, theirs string) []Passage {
+	o, t := append([]string{}, Lines(ours)...), append([]string{}, Lines(theirs)...) // never nil, which JSON would make null
+	var passages []Passage
+	done := 0
+	for _, d := range lcs.DiffLines(o, t) {
+		passages = append(passages, Passage{o[done:d.Start], o[done:d.Start]}, Passage{o[d.Start:d.End], t[d.ReplStart:d.ReplEnd]})
+		done = d.End
+	}
+	return append(passages, Passage{o[done:], o[done:]})
 }
 
 // Identity is the key of a string among items.
