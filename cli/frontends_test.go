@@ -65,10 +65,12 @@ var leftOut = map[string]string{
 	"command comment_list": "*", "command session_context": "*",
 
 	// Forms are kept short. A status has its own dialog, and complexity is for planning.
-	"form task_create": "Key Imported Template Tasks After DependsOn Complexity",
+	"form task_create": "Key Imported Template Tasks After Complexity",
 	"form task_status": "Until",
 	"form task_update": "Status Until Note DependsOn Complexity",
-	"form tag_create":  "Branches CopyFrom",
+	// A move to another branch is two commits, which the page's one Undo could not take back.
+	"form task_move":  "Tag",
+	"form tag_create": "Branches CopyFrom",
 	// The dashboard archives and restores a tag with this, and edits its README as the task ".".
 	"form tag_update": "Name NewName Title Description Spec Closure Check Uncheck Note Branches AddBranches RemoveBranches Clear Expect",
 }
@@ -259,10 +261,11 @@ func postEveryForm(t *testing.T) {
 	}
 	for _, form := range forms {
 		// The script adds force when a person overrides a claim.
-		for _, changed := range []url.Values{{}, {"force": {"true"}}, {"status": {"completed"}}, {"branch": {""}}, {"due": {""}}} {
+		for _, changed := range []url.Values{{}, {"force": {"true"}}, {"status": {"completed"}}, {"branch": {""}}, {"due": {""}},
+			{"place": {"under"}}, {"place": {"after"}}, {"place": {"first"}}} {
 			values := url.Values{}
 			for _, name := range task.Without(form[1:], "tag") {
-				values.Set(name, cmp.Or(map[string]string{"admin": "true"}[name], either(strings.HasPrefix(name, "seen_"), "2", "1")))
+				values.Set(name, cmp.Or(map[string]string{"admin": "true", "recursive": "true"}[name], either(strings.HasPrefix(name, "seen_"), "2", "1")))
 			}
 			for name := range changed {
 				if values.Has(name) || name == "force" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -35,29 +36,50 @@ type outcome struct {
 	// Location is a page to go to, and Task one to give the focus.
 	Location string `json:"location,omitempty"`
 	Task     string `json:"task,omitempty"`
+	// Open names the rows that must be open for Task to show.
+	Open []string `json:"open,omitempty"`
+	// Link is where to see the change, if it was made in another tag than the page's.
+	Link string `json:"link,omitempty"`
 	// Key is an agent's, to be shown once.
 	Key string `json:"key,omitempty"`
 
 	final bool // no undo is offered
 }
 
-func answer(w http.ResponseWriter, o outcome, err error) {
-	if err != nil {
-		said := fault.From(err)
-		said.Message = sentence(said.Message)
-		refuse(w, said)
-		return
-	}
-	o.OK = true
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(o) // A client that has gone needs no answer.
+// refusal is the outcome of a change that was not made.
+type refusal struct {
+	fault.Failure
+	// Forceable is set if the change would be made with force.
+	Forceable  bool              `json:"forceable,omitempty"`
+	Collisions []tasks.Collision `json:"collisions,omitempty"`
 }
 
-// form is a posted form, with an engine aimed at its tag.
+func refusalOf(err error) refusal {
+	r := refusal{Failure: fault.Envelope(err)}
+	r.Forceable = r.Error.Code == fault.Claimed || strings.Contains(strings.Join(r.Error.Remediation, " "), "(--force)")
+	r.Error.Message, r.Error.Remediation = sentence(r.Error.Message), remedies(r.Error.Remediation)
+	if collided, ok := errors.AsType[*tasks.CollisionError](err); ok {
+		r.Collisions = collided.Collisions
+	}
+	return r
+}
+
+func answer(w http.ResponseWriter, o outcome, err error) {
+	o.OK = true
+	var body any = o
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
+		body = refusalOf(err)
+		w.WriteHeader(statusOf(err))
+	}
+	_ = json.NewEncoder(w).Encode(body) // A client that has gone needs no answer.
+}
+
+// form is a posted form, with an engine aimed at its tag. Preparing the form may aim it elsewhere.
 type form struct {
 	url.Values
 	ctx    context.Context
-	engine engine.Engine
+	engine *engine.Engine
 }
 
 // submit makes the handler of a form whose fields have the names of an operation's
@@ -65,8 +87,8 @@ type form struct {
 // the fields that it has dealt with. describe says what to tell the person.
 func submit[Req, Data any](o op.Op[Req, Data], prepare func(form, *Req) error, describe func(Req, engine.Reply[Data]) outcome) handler {
 	return func(s *server, w http.ResponseWriter, r *http.Request) {
-		f := form{Values: r.PostForm, ctx: r.Context(), engine: s.engine}
-		f.engine = f.engine.OnTag(f.take("tag"))
+		f := form{Values: r.PostForm, ctx: r.Context()}
+		f.engine = new(s.engine.OnTag(f.take("tag")))
 		var req Req
 		var reply engine.Reply[Data]
 		var err error
@@ -77,7 +99,7 @@ func submit[Req, Data any](o op.Op[Req, Data], prepare func(form, *Req) error, d
 			err = f.decode(&req)
 		}
 		if err == nil {
-			reply, err = o.Call(f.ctx, f.engine, req)
+			reply, err = o.Call(f.ctx, *f.engine, req)
 		}
 		if err != nil {
 			answer(w, outcome{}, err)
@@ -88,7 +110,7 @@ func submit[Req, Data any](o op.Op[Req, Data], prepare func(form, *Req) error, d
 			said.Commit = reply.Commit
 		}
 		for _, warning := range reply.Warnings {
-			said.Warnings = append(said.Warnings, sentence(warning))
+			said.Warnings = append(said.Warnings, remarkOn(warning))
 		}
 		answer(w, said, nil)
 	}
@@ -127,19 +149,6 @@ func say(format string, args ...any) outcome { return outcome{Message: fmt.Sprin
 
 func created(_ tasks.CreateRequest, reply engine.Reply[[]engine.Task]) outcome {
 	return outcome{Message: "Added " + reply.Data[0].ID + ".", Task: reply.Data[0].ID}
-}
-
-// reasonAsNote makes the dialog's one text the closure note of a task that is completed.
-func reasonAsNote(f form, req *tasks.SetStatusRequest) error {
-	if status, _ := task.ParseStatus(f.Get("status")); status == task.Completed {
-		req.Note = f.take("reason")
-	}
-	return nil
-}
-
-func moved(_ tasks.SetStatusRequest, reply engine.Reply[[]engine.Task]) outcome {
-	t := reply.Data[0]
-	return outcome{Message: fmt.Sprintf("Moved %s to %s.", t.ID, label(t.Status)), Task: t.ID}
 }
 
 func released(req tasks.ReleaseRequest, _ engine.Reply[*engine.Detail]) outcome {
@@ -184,7 +193,7 @@ func saved(_ tasks.UpdateRequest, reply engine.Reply[documents.Document]) outcom
 
 // findCriterion goes by a criterion's words as well as its number, since the spec may have changed under the page.
 func findCriterion(f form, req *tasks.UpdateRequest) error {
-	doc, _, err := documentOf(f.ctx, f.engine, f.Get("task_id"))
+	doc, _, err := documentOf(f.ctx, *f.engine, f.Get("task_id"))
 	if err != nil {
 		return err
 	}
@@ -203,9 +212,24 @@ func ticked(req tasks.UpdateRequest, _ engine.Reply[documents.Document]) outcome
 	return say("Unticked criterion %d.", req.Uncheck[0])
 }
 
-func commented(tasks.CommentRequest, engine.Reply[documents.Document]) outcome {
-	return say("Added the comment.")
+// towardHolder sends a comment to the branch of the task's holder, if they would not read it on the page's.
+func towardHolder(f form, _ *tasks.CommentRequest) (err error) {
+	*f.engine, err = tasks.WhereHolderReads(f.ctx, *f.engine, f.Get("task_id"))
+	return err
 }
+
+func commented(_ tasks.CommentRequest, reply engine.Reply[documents.Document]) outcome {
+	said, t := say("Added the comment."), reply.Data.Task
+	if t == nil || t.Claim == nil {
+		return said
+	}
+	if said.Link = taskIn(reply.Tag, t.ID); t.Claim.Remote {
+		said.Message += " " + t.Claim.Owner + " works in another clone, and gets it once this one has pushed and theirs has fetched."
+	}
+	return said
+}
+
+func taskIn(tag, id string) string { return link("/task/"+url.PathEscape(id), "tag", tag) }
 
 // branchUnlessUnticked reads a checkbox that says the opposite of the request's field.
 func branchUnlessUnticked(f form, req *lists.AddRequest) error {
@@ -223,7 +247,11 @@ func tagUpdated(_ lists.UpdateRequest, reply engine.Reply[lists.TagDetail]) outc
 }
 
 func undone(_ history.UndoRequest, reply engine.Reply[history.Undone]) outcome {
-	return outcome{Message: fmt.Sprintf("Undid %.7s.", reply.Data.Commit), final: true}
+	said := outcome{Message: fmt.Sprintf("Undid %.7s.", reply.Data.Commit), final: true}
+	if changes := reply.Data.Changes; len(changes) == 1 && changes[0].ID != "" && changes[0].Kind != engine.Deleted {
+		said.Task = changes[0].ID
+	}
+	return said
 }
 
 func issued[Req any](_ Req, reply engine.Reply[agents.Issued]) outcome {

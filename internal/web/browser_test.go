@@ -25,7 +25,12 @@ func TestBrowser(t *testing.T) {
 		"signing in":               signingIn,
 		"the board":                board,
 		"the tree by keyboard":     treeByKeyboard,
-		"a stale save":             staleSave,
+		"keys act on what is seen": keysActOnTheCardInView,
+		"claims are asked about":   claimsAreAskedAbout,
+		"dialogs ask afresh":       dialogsAskAfresh,
+		"arranging tasks":          arrangingTasks,
+		"edits are merged":         editsAreMerged,
+		"Back and reload":          draftsKeepTheirVersion,
 		"a long list of documents": longListOfDocuments,
 		"audit and undo":           auditAndUndo,
 		"figures are true":         figuresAreTrue,
@@ -163,43 +168,6 @@ func treeByKeyboard(t *testing.T, browser context.Context) {
 
 	b.open("/tasks?view=graph")
 	b.until(`(([first, second]) => first.right < second.left)([...document.querySelectorAll(".node.critical")].map(e => e.getBoundingClientRect()))`)
-}
-
-func staleSave(t *testing.T, browser context.Context) {
-	repo := newRepo(t)
-	a, other := repo.Add("A", "--spec", "Before"), repo.Add("B")
-	server := repo.Serve("--no-auth")
-	taskPage, docs := newTab(t, browser, server), newTab(t, browser, server)
-	taskPage.open("/task/" + a)
-	taskPage.fill("#comment-text", "Half a")
-	docs.open("/docs?edit=1&task=" + a)
-	docs.fill("#editor-spec", ", and *mine*")
-	docs.sees("#spec-preview em", "mine")
-
-	repo.Tasks("progress", other, "step")
-	repo.Tasks("edit", a, "--spec", "changed")
-	taskPage.sees("#spec", "changed")
-	docs.until(`document.querySelector("[data-newer=spec]").value === "changed"`)
-	// These go wherever the focus and the caret are now.
-	taskPage.press(" thought")
-	taskPage.press(kb.Enter, kb.ModifierCtrl)
-	docs.press(" too")
-	docs.click("#editor .primary")
-
-	docs.sees("#editor .refusal", "The spec has changed since you began editing")
-	taskPage.sees("#comments .entries", "Half a thought")
-	const typed = "Before, and *mine* too"
-	if got := repo.Show(a); docs.value("#editor-spec") != typed || got.Spec != "changed" || got.Comments[0].Text != "Half a thought" {
-		t.Errorf("the editor holds %q, and the task is %+v", docs.value("#editor-spec"), got)
-	}
-	docs.click("#overwrite")
-	docs.sees("#toast", "Saved")
-	docs.fill("#editor-spec", "!")
-	docs.click("#editor .primary")
-	taskPage.sees("#spec", "too!")
-	if got := repo.Show(a).Spec; got != typed+"!" {
-		t.Errorf("the spec is %q", got)
-	}
 }
 
 func longListOfDocuments(t *testing.T, browser context.Context) {

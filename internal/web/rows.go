@@ -19,6 +19,9 @@ type node struct {
 	children []*node
 	// matches is set if it passes the filter, and leads if it or anything beneath it does.
 	matches, leads bool
+	// kept is set if the person is at the task or has selected it, so that no filter and no
+	// end of a page may hide it. holdsKept is set if that is so of it or anything beneath it.
+	kept, holdsKept bool
 }
 
 // forest is the tasks of a list, in tree order.
@@ -38,6 +41,10 @@ func (v *visit) forest(parent string) (forest, error) {
 		} else {
 			n.up = lineage[n.Depth-1]
 			n.up.children = append(n.up.children, n)
+		}
+		n.kept = v.Has("keep", n.ID)
+		for at := n; n.kept && at != nil; at = at.up {
+			at.holdsKept = true
 		}
 	}
 	return f, err
@@ -67,9 +74,9 @@ func (v *visit) filter(f forest) (matches int, err error) {
 	for _, n := range f.all {
 		said := words == "" || found[n.ID]
 		pressed := len(chips) == 0 || slices.Contains(chips, string(n.Stage)) || n.Ready && slices.Contains(chips, string(ready))
-		if n.matches, n.leads = said && pressed, false; n.matches {
+		if n.matches, n.leads = said && pressed, n.holdsKept; n.matches {
 			matches++
-			for at := n; at != nil && !at.leads; at = at.up {
+			for at := n; at != nil; at = at.up {
 				at.leads = true
 			}
 		}
@@ -122,8 +129,42 @@ func (r row) Waits() bool {
 	return r.WaitingFor != "" && r.Claim == nil && (r.Subtasks == nil || r.Subtasks.Finished == r.Subtasks.Total)
 }
 
-func (v *visit) flat(list string, nodes []*node, size int) paged[row] {
+// Holder names who is working on the task and, if it is not here, where.
+func (r row) Holder() string {
+	switch {
+	case r.Claim == nil || r.Claim.Expired || r.Claim.AwaitingMerge:
+		return ""
+	case r.OtherBranch != "":
+		return r.Claim.Owner + " on " + r.OtherBranch
+	}
+	return r.Claim.Owner
+}
+
+// Selectable reports whether the page has the dialogs that act on a selection.
+func (r row) Selectable() bool {
+	return !r.Page.ReadOnly && (r.Page.Name == "tag" || r.Page.Name == "task")
+}
+
+// Sortable reports whether the row stands among its siblings, and can be moved among them.
+func (r row) Sortable() bool { return r.Selectable() && !r.Flat }
+
+// pageOfNodes is pageOf, followed by the later nodes that must stay in view.
+func (v *visit) pageOfNodes(list string, nodes []*node, size int, stays func(*node) bool) paged[*node] {
 	shown := pageOf(v.page, list, nodes, size)
+	shown.Items = slices.Clip(shown.Items)
+	for _, n := range nodes[len(shown.Items):] {
+		if stays(n) {
+			shown.Items = append(shown.Items, n)
+			shown.More.Left--
+		}
+	}
+	shown.More.Next = min(shown.More.Next, shown.More.Left)
+	return shown
+}
+
+func (v *visit) flat(list string, nodes []*node, size int) paged[row] {
+	// Any other flat list only repeats what a tree has.
+	shown := v.pageOfNodes(list, nodes, size, func(n *node) bool { return n.kept && v.Has("view", "board") })
 	rows := paged[row]{More: shown.More}
 	for _, n := range shown.Items {
 		r := v.row(n, list)
@@ -135,7 +176,7 @@ func (v *visit) flat(list string, nodes []*node, size int) paged[row] {
 
 // tree gives one level, and beneath it what the address has opened.
 func (v *visit) tree(list string, nodes []*node) paged[row] {
-	shown := pageOf(v.page, list, nodes, rowsPerPage)
+	shown := v.pageOfNodes(list, nodes, rowsPerPage, func(n *node) bool { return n.holdsKept })
 	rows := paged[row]{More: shown.More}
 	for _, n := range shown.Items {
 		r := v.row(n, "tree")
@@ -163,7 +204,7 @@ func (v *visit) matching(f forest) paged[row] {
 		}
 	}
 	gather(f.roots)
-	shown := pageOf(v.page, "_matches", visible, rowsPerPage)
+	shown := v.pageOfNodes("_matches", visible, rowsPerPage, func(n *node) bool { return n.holdsKept })
 	rest := shown.Items
 	var level func(up *node) []row
 	level = func(up *node) (rows []row) {

@@ -120,7 +120,7 @@ func (view *tagView) groups(v *visit, f forest, byStage map[task.Status][]*node)
 		now = append(now, byStage[status]...)
 	}
 	for _, n := range f.roots {
-		if n.over() {
+		if n.over() && (!n.holdsKept || v.Has("open", "_finished")) {
 			finished = append(finished, n)
 			view.FinishedCount += 1 + cmp.Or(n.Subtasks, &engine.Tally{}).Total
 		} else {
@@ -136,7 +136,7 @@ func (view *tagView) groups(v *visit, f forest, byStage map[task.Status][]*node)
 
 func (view *tagView) board(v *visit, f forest) {
 	const cardsPerPage = 25
-	for _, stage := range query.Board(f.all, func(n *node) task.Status { return n.Stage }, func(n *node) bool { return n.matches }) {
+	for _, stage := range query.Board(f.all, func(n *node) task.Status { return n.Stage }, func(n *node) bool { return n.matches || n.kept }) {
 		cards := v.flat("_"+string(stage.Stage), stage.Cards, cardsPerPage)
 		for i := range cards.Items {
 			cards.Items[i].Key = "card-" + cards.Items[i].ID // The same in every column, so that the focus follows it.

@@ -16,7 +16,7 @@ import (
 // functions is what templates may call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"ago": ago, "count": engine.Count, "icon": icon, "label": label, "link": link, "sentence": sentence, "question": question, "tagLabel": tagLabel,
+		"ago": ago, "count": engine.Count, "icon": icon, "label": label, "link": link, "sentence": sentence, "remedies": remedies, "question": question, "tagLabel": tagLabel,
 		"markdown":   func(text string) template.HTML { return markdown(text, false) },
 		"statuses":   task.Statuses,
 		"priorities": task.Priorities,
@@ -44,6 +44,7 @@ func capital(text string) string {
 
 // sentence dresses an error's message, unless it begins with an ID or a path.
 func sentence(message string) string {
+	message = inPageWords(message)
 	word, _, _ := strings.Cut(message, " ")
 	if strings.ContainsAny(word, "aeiouy") && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		message = capital(message)

@@ -2,11 +2,16 @@
 // opened row changes the address, and the server draws the page again.
 
 import { all, byId, on, one, remember, setting } from "./dom.js";
-import { handleForms, openDialog } from "./forms.js";
+import { handleDrafts } from "./drafts.js";
+import { handleForms, openDialog, resume } from "./forms.js";
 import { layOut } from "./graph.js";
 import { fillIn, follow, refresh, wake } from "./live.js";
+import { handleToast } from "./messages.js";
+import { handleOrdering } from "./order.js";
 import { handleOversight } from "./oversight.js";
-import { handleTasks } from "./tasks.js";
+import { handlePreviews } from "./preview.js";
+import { act, handleSelection } from "./selection.js";
+import { actionKeys, handleTasks } from "./tasks.js";
 
 /** @param {(query: URLSearchParams) => void} change */
 function readdress(change) {
@@ -72,15 +77,14 @@ function handleShortcuts() {
       return form.requestSubmit();
     }
     if (setting("no-keys") || event.defaultPrevented || target.matches(".field") || one("dialog[open]")) return;
-    const act = {
-      "/": () => one("#q, [data-filter] input")?.focus(),
-      "?": () => openDialog("settings"),
-      c: () => openDialog("new-task"),
-      s: () => one("#change-status")?.click(),
-    }[event.key];
-    if (!act) return;
+    const [action, own] = [actionKeys.get(event.key), one("#head[data-task]")];
+    const respond =
+      action && own
+        ? () => act(action, own)
+        : { "/": () => one("#q, [data-filter] input")?.focus(), "?": () => openDialog("settings"), c: () => openDialog("new-task") }[event.key];
+    if (!respond) return;
     event.preventDefault();
-    act();
+    respond();
   });
 }
 
@@ -91,11 +95,17 @@ function revealChosenDocument() {
 }
 
 handleForms();
+handleToast();
+handleDrafts();
+handlePreviews();
+handleSelection();
+handleOrdering();
 handleTasks();
 handleOversight();
 handleFilters();
 handleSettings();
 handleShortcuts();
+resume();
 follow();
 fillIn();
 await layOut(byId("page"));

@@ -1,7 +1,10 @@
 // Sends forms without leaving the page, and shows what the server says.
 
+import { askAbout } from "./collisions.js";
 import { all, byId, field, headers, make, on, one } from "./dom.js";
-import { refresh, titleOf, unsent } from "./live.js";
+import { forgetDraft, restoreDraft } from "./drafts.js";
+import { hold, refresh, refreshAround, takeBack, titleOf, unsent } from "./live.js";
+import { button, dismiss, link, toast } from "./messages.js";
 
 /**
  * @typedef {object} Outcome
@@ -12,8 +15,12 @@ import { refresh, titleOf, unsent } from "./live.js";
  * @property {string} [tag]
  * @property {string} [location]
  * @property {string} [task]
+ * @property {string[]} [open]
+ * @property {string} [link]
  * @property {string} [key]
  * @property {{code: string, message: string, field?: string, remediation?: string[]}} [error]
+ * @property {boolean} [forceable]
+ * @property {import("./collisions.js").Collision[]} [collisions]
  */
 
 /** @type {Promise<unknown>} */
@@ -27,28 +34,44 @@ let queue = Promise.resolve();
  */
 function post(path, values) {
   const slow = setTimeout(() => toast([make("p", "", "Saving…")]), 1000);
-  const unreachable = { ok: false, error: { code: "", message: "The server did not answer.", remediation: ["Check that git tasks serve is running."] } };
+  const unreachable = { ok: false, error: { code: "", message: "The server did not answer.", remediation: ["Check that it is running, and try again."] } };
   const outcome = queue
     .then(() => fetch(path, { method: "POST", headers, body: new URLSearchParams(values) }))
     .then((response) => response.json())
     .catch(() => unreachable)
-    .finally(() => {
-      clearTimeout(slow);
-      byId("toast").replaceChildren();
-    });
+    .finally(() => clearTimeout(slow));
+  // The last change's Undo must not be taken for this one's.
+  dismiss();
+  hold(outcome);
   return (queue = outcome);
 }
 
+/** Gives a function that reports whether the person has left the focus where it is now. */
+function markFocus() {
+  const { id } = document.activeElement ?? document.body;
+  return () => !one("dialog[open]") && (document.activeElement === document.body || document.activeElement?.id === id);
+}
+
 /**
- * Posts a change that has no form, and reports in the toast.
+ * Posts a change that has no form, and reports in the toast. If it is not
+ * made, whatever the page has shown in advance is taken back.
  * @param {string} path
  * @param {Record<string, string>} values
+ * @param {(refused: Outcome) => boolean} [recover] reports whether it has dealt with a refusal
  */
-export async function send(path, values) {
-  const outcome = await post(path, values);
-  if (outcome.ok) return succeed(outcome);
+export async function send(path, values, recover) {
+  const posted = post(path, values);
+  const stayed = markFocus();
+  const outcome = await posted;
+  if (outcome.ok) return succeed(outcome, stayed);
+  await takeBack();
+  dismiss();
+  if (!recover?.(outcome)) {
+    const { lines, anyway } = refusal(outcome, () => send(path, { ...values, force: "true" }, recover));
+    toast(lines, { action: anyway, kind: "refused" });
+    if (stayed()) anyway?.focus();
+  }
   await refresh();
-  toast(refusal(outcome, () => send(path, { ...values, force: "true" })), { refused: true });
 }
 
 /**
@@ -58,8 +81,7 @@ export async function send(path, values) {
 async function submit(form, more) {
   const values = { .../** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form))), ...more };
   const path = new URL(form.action).pathname;
-  const place = one(".refusal", form);
-  if (!place) return send(path, values);
+  if (!one(".refusal", form)) return send(path, values);
   if (form.ariaBusy) return;
   /** @param {boolean} busy */
   const lock = (busy) => {
@@ -69,19 +91,44 @@ async function submit(form, more) {
   lock(true);
   const outcome = await post(path, values);
   lock(false);
-  form.toggleAttribute("data-stale", outcome.error?.code === "CONFLICT");
-  if (!outcome.ok) {
-    place.replaceChildren(...refusal(outcome, () => submit(form, { force: "true" })));
-    const name = outcome.error?.field ?? "";
-    (field(form, name) ?? field(form, `initial_${name}`))?.focus();
-    if (form.hasAttribute("data-stale")) await refresh();
-    return place.scrollIntoView({ block: "nearest" });
-  }
-  const seen = all("[name^=seen_]", form);
+  dismiss();
+  const dialog = form.closest("dialog");
+  if (!outcome.ok) return showRefusal(form, outcome, values);
+  // Until the page is redrawn, an editor's next save builds on this one.
+  const seen = dialog ? [] : all("[name^=seen_]", form);
   for (const input of seen) input.setAttribute("value", values[input.getAttribute("name")?.slice("seen_".length) ?? ""]);
+  const { then } = form.dataset;
   discard(form, seen.length > 0);
-  form.closest("dialog")?.close();
-  await succeed(outcome);
+  dialog?.close();
+  if (!then) return succeed(outcome, markFocus());
+  sessionStorage.setItem(carried, JSON.stringify(outcome));
+  hold(new Promise((resume) => addEventListener("pagehide", resume)));
+  location.assign(then);
+}
+
+/** The key of an outcome that is to be reported on the page that a form leads to (data-then). */
+const carried = "git-tasks:outcome";
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {Outcome} outcome
+ * @param {Record<string, string>} sent
+ */
+export function showRefusal(form, outcome, sent) {
+  const place = /** @type {HTMLElement} */ (one(".refusal", form));
+  const { lines, anyway } = refusal(outcome, () => submit(form, { force: "true" }));
+  const dialog = form.closest("dialog");
+  if (dialog && !dialog.open) return toast(lines, { kind: "refused" }); // It was closed while the server thought.
+  const questions = askAbout(form, outcome.collisions ?? [], sent);
+  place.replaceChildren(...lines, anyway ?? "", ...questions);
+  // A field that only some rules ask for is hidden until one does.
+  const name = CSS.escape(outcome.error?.field ?? "");
+  const input = one(`:is([name="${name}"], [name="initial_${name}"], [data-also~="${name}"]):not([type=hidden])`, form);
+  input?.removeAttribute("disabled");
+  input?.closest("[hidden]")?.removeAttribute("hidden");
+  input?.closest("details")?.setAttribute("open", "");
+  (one("button", place) ?? input)?.focus();
+  place.scrollIntoView({ block: "nearest" });
 }
 
 /**
@@ -90,64 +137,69 @@ async function submit(form, more) {
  * @param {boolean} [keepText]
  */
 export function discard(form, keepText) {
+  forgetDraft(form);
   if (!keepText) form.reset();
   one(".refusal", form)?.replaceChildren();
   delete form.dataset.dirty;
 }
 
-/** @param {Outcome} outcome */
-async function succeed({ message, warnings = [], commit, tag = "", location: next, task, key }) {
+/**
+ * @param {Outcome} outcome
+ * @param {() => boolean} stayed reports whether the focus is free to follow the task
+ */
+async function succeed(outcome, stayed) {
+  const { message = "", tag = "", location: next, task, open = [], key } = outcome;
   if (next) return location.assign(next);
   if (key) {
     const text = /** @type {HTMLInputElement} */ (byId("key-text"));
     const dialog = /** @type {HTMLDialogElement} */ (byId("key"));
-    [byId("key-title").textContent, text.value] = [message ?? "", key];
+    [byId("key-title").textContent, text.value] = [message, key];
     dialog.addEventListener("close", () => (text.value = ""), { once: true });
     dialog.showModal();
     text.select();
     return refresh();
   }
-  const lines = [make("p", "", message ?? ""), ...warnings.slice(0, 3).map((warning) => make("p", "meta", warning))];
-  toast(lines, { action: commit ? button("Undo", () => send("/undo", { commit, tag })) : undefined });
-  const from = document.activeElement;
-  await refresh();
-  if (task && !one(`[data-task="${CSS.escape(task)}"]`)) {
-    const address = `/task/${encodeURIComponent(task)}?${new URLSearchParams({ tag })}`;
-    lines[0].append(" ", Object.assign(make("a", "link", "Open it"), { href: address }));
+  const said = report(outcome);
+  if (!task) return refresh();
+  if (titleOf(task)) openRows(open);
+  await refreshAround(task);
+  if (!one(`[data-task="${CSS.escape(task)}"]`)) said.append(" ", link("Open it", `/task/${encodeURIComponent(task)}?${new URLSearchParams({ tag })}`));
+  if (!stayed() || document.activeElement?.matches(".field")) return;
+  const item = document.activeElement?.closest(`.row[data-task="${CSS.escape(task)}"], .card[data-task="${CSS.escape(task)}"]`);
+  const title = item ? one(".row-title", item) : titleOf(task);
+  title?.focus({ preventScroll: true });
+  title?.closest(".row, .card")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+/** @param {string[]} tasks */
+function openRows(tasks) {
+  const address = new URL(location.href);
+  for (const task of tasks) {
+    address.searchParams.delete("closed", task);
+    if (!address.searchParams.has("open", task)) address.searchParams.append("open", task);
   }
-  const untouched = document.activeElement === from || document.activeElement === document.body;
-  if (untouched && !one("dialog[open]") && !from?.matches(".row-title, .field")) titleOf(task)?.focus();
+  history.replaceState(null, "", address);
+}
+
+/**
+ * Says in the toast what was done, and gives that line.
+ * @param {Outcome} outcome
+ */
+function report({ message = "", warnings = [], commit, tag = "", link: address }) {
+  const said = make("p", "", message);
+  if (address && tag !== byId("page").dataset.tag) said.append(" ", link(`See it on ${tag}`, address));
+  const lines = [said, ...warnings.slice(0, 3).map((warning) => make("p", "meta", warning))];
+  toast(lines, { action: commit ? button("Undo", () => send("/undo", { commit, tag })) : undefined, kind: "done" });
+  return said;
 }
 
 /**
  * @param {Outcome} outcome
- * @param {() => unknown} force sends the change again, over another's claim
+ * @param {() => unknown} force sends the change again, over what stood in its way
  */
-function refusal({ error }, force) {
-  const way = error?.code === "CLAIMED" ? button("Do it anyway", force) : make("p", "", error?.remediation?.[0] ?? "");
-  return [make("p", "", error?.message ?? ""), way];
-}
-
-/**
- * @param {string} text
- * @param {() => unknown} press
- */
-function button(text, press) {
-  const element = make("button", "small", text);
-  element.setAttribute("type", "button");
-  element.addEventListener("click", press, { once: true });
-  return element;
-}
-
-/**
- * @param {HTMLElement[]} lines
- * @param {{action?: HTMLElement, refused?: boolean}} [options]
- */
-function toast(lines, { action, refused = false } = {}) {
-  const element = byId("toast");
-  element.classList.toggle("refused", refused);
-  element.role = refused ? "alert" : "status";
-  element.replaceChildren(make("div", "", ...lines), action ?? "", button("Dismiss", () => element.replaceChildren()));
+function refusal({ error, forceable }, force) {
+  const lines = [error?.message, error?.remediation?.[0]].flatMap((text) => (text ? [make("p", "", text)] : []));
+  return { lines, anyway: forceable ? button("Do it anyway", force) : undefined };
 }
 
 /**
@@ -161,7 +213,7 @@ const valuesOf = (element) =>
   );
 
 /**
- * Opens a dialog with some fields filled in. What was typed in it stays, unless it was about something else.
+ * Opens a dialog afresh, with some fields filled in.
  * @param {string} id
  * @param {Record<string, string>} [values]
  */
@@ -169,13 +221,45 @@ export function openDialog(id, values = {}) {
   const dialog = document.getElementById(id);
   if (!(dialog instanceof HTMLDialogElement)) return;
   const form = dialog.querySelector("form");
-  for (const [name, value] of Object.entries(values)) {
-    if (form && field(form, name)?.value !== value) discard(form);
-  }
+  if (form) discard(form);
   for (const [name, value] of Object.entries(values)) {
     for (const element of all(`[name="${name}"]`, dialog)) Object.assign(element, { value });
   }
   dialog.showModal();
+}
+
+/** @param {HTMLDialogElement} dialog */
+function afterClosing(dialog) {
+  const form = dialog.querySelector("form");
+  if (dialog.open) return;
+  // Escape is easily pressed by mistake, so a long text (data-recover) can be had back.
+  if (form?.matches("[data-recover][data-dirty]:not([aria-busy])")) {
+    const typed = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(form)));
+    const reopen = () => {
+      dismiss();
+      openDialog(dialog.id, typed);
+      byId(form.id).dataset.dirty = "";
+    };
+    toast([make("p", "", "Closed without saving.")], { action: button("Reopen", reopen) });
+  }
+  if (form) discard(form);
+  // A dialog is not redrawn while it is open, so it may have fallen behind.
+  if (dialog.closest("#page")) refresh();
+}
+
+/** Takes up what the last page left: drafts, and the outcome of a form. */
+export function resume() {
+  for (const form of /** @type {HTMLFormElement[]} */ (all("form[data-draft]"))) {
+    const drop = () => {
+      dismiss();
+      discard(form);
+      refresh();
+    };
+    if (restoreDraft(form)) toast([make("p", "", "Your unsaved text is back.")], { action: button("Discard it", drop) });
+  }
+  const outcome = sessionStorage.getItem(carried);
+  sessionStorage.removeItem(carried);
+  if (outcome) report(JSON.parse(outcome));
 }
 
 export function handleForms() {
@@ -184,8 +268,9 @@ export function handleForms() {
     submit(/** @type {HTMLFormElement} */ (form));
   });
   on("input", "form", (form) => (form.dataset.dirty = ""));
-  // A browser may put text back after a reload, without saying so.
+  // A browser may put back what a box or a text was before a reload, without saying so.
   addEventListener("pageshow", () => {
+    for (const box of /** @type {HTMLInputElement[]} */ (all("[data-criterion]"))) box.checked = box.defaultChecked;
     for (const input of document.querySelectorAll("textarea")) {
       if (input.form && input.value !== input.defaultValue) input.form.dataset.dirty = "";
     }
@@ -198,42 +283,14 @@ export function handleForms() {
   on("click", "[data-post]", (element) => send(element.dataset.post ?? "", valuesOf(element)));
   on("click", "[data-dialog]", (element) => openDialog(element.dataset.dialog ?? "", valuesOf(element)));
   on("click", "[data-close]", (element) => {
-    const form = element.closest("form");
-    element.closest("dialog")?.close();
-    if (form) discard(form);
+    const [dialog, form] = [element.closest("dialog"), element.closest("form")];
+    if (dialog) dialog.close();
+    else if (form) discard(form);
   });
-  // A dialog is not redrawn while it is open, so it may have fallen behind.
-  document.addEventListener("close", (event) => event.target instanceof Element && event.target.closest("#page") && refresh(), true);
+  document.addEventListener("close", ({ target }) => target instanceof HTMLDialogElement && afterClosing(target), true);
 
   on("change", "[data-criterion]", (box) => {
     const { criteriaOf: task = "", tag = "" } = /** @type {HTMLElement} */ (box.closest("[data-criteria-of]")).dataset;
     send("/tasks/tick", { tag, task_id: task, [box.matches(":checked") ? "check" : "uncheck"]: box.dataset.criterion ?? "", text: box.dataset.text ?? "" });
-  });
-  handleEditor();
-}
-
-function handleEditor() {
-  /** @type {Map<string, number>} */
-  const turns = new Map();
-  on("input", "[data-preview]", async (source) => {
-    const id = source.dataset.preview ?? "";
-    const turn = (turns.get(id) ?? 0) + 1;
-    turns.set(id, turn);
-    await new Promise((resume) => setTimeout(resume, 100));
-    if (turn !== turns.get(id)) return;
-    const body = new URLSearchParams({ text: Reflect.get(source, "value") });
-    const response = await fetch("/preview", { method: "POST", headers, body }).catch(() => null);
-    const html = response?.ok ? await response.text() : null;
-    if (html !== null && turn === turns.get(id)) byId(id).innerHTML = html;
-  });
-
-  // The newer version becomes the one that was seen, in the fields that were edited.
-  on("click", "[data-overwrite]", () => {
-    const form = /** @type {HTMLFormElement} */ (byId("editor"));
-    for (const newer of all("[data-newer]")) {
-      const [typed, seen] = [field(form, newer.dataset.newer ?? ""), field(form, `seen_${newer.dataset.newer}`)];
-      if (typed && seen && typed.value !== seen.value) seen.value = Reflect.get(newer, "value");
-    }
-    submit(form);
   });
 }

@@ -1,7 +1,7 @@
 // Keeps the page up to date: it fetches its own address again, and changes only
 // what differs. A form that has been typed in (data-dirty) is left as it is.
 
-import { all, byId, headers, one, setting } from "./dom.js";
+import { all, byId, headers, on, one, setting } from "./dom.js";
 import { layOut } from "./graph.js";
 
 /** @type {{morph(old: Element, fresh: Element | string, options: object): void}} */
@@ -14,17 +14,20 @@ let seen = byId("page").dataset.version;
 const unknown = "unknown";
 /** Why the page cannot be redrawn, if it cannot. */
 let trouble = "";
-/** @type {Promise<unknown>} */
-let held = Promise.resolve();
+/** @type {Set<Promise<unknown>>} */
+const holds = new Set();
 /** @type {Promise<void>} */
 let drawing = Promise.resolve();
+/** The page as the server last gave it. */
+let drawn = document.documentElement.outerHTML;
 
 /**
  * Holds redraws back until a promise settles.
  * @param {Promise<unknown>} until
  */
 export function hold(until) {
-  held = until;
+  holds.add(until);
+  until.finally(() => holds.delete(until));
 }
 
 /** Redraws the page. It resolves once the page is at least as new as the call. */
@@ -34,22 +37,68 @@ export async function refresh() {
   while (mine !== drawing) await (mine = drawing);
 }
 
-/** @param {number} turn */
-async function redraw(turn) {
-  const response = await fetch(location.href, { headers });
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  const page = fresh.getElementById("page");
-  if (!page) throw new Error(`the server answered ${response.status}`);
+/** The task that the person is at. A dialog or a message that takes the focus does not change it. */
+let current = "";
+/** The task that was just added or changed, until it has had the chance to take the focus. */
+let arriving = "";
+
+on("focusin", "#main, #sidebar", (_, { target }) => {
+  if (target instanceof Element && !target.closest("dialog")) current = target.closest(".row, .card")?.getAttribute("data-task") ?? "";
+});
+
+/**
+ * Redraws the page with a task in view.
+ * @param {string} task
+ */
+export async function refreshAround(task) {
+  arriving = task;
+  await refresh();
+  if (arriving === task) arriving = "";
+}
+
+/** Gives the page's address, with the tasks that a filter or the end of a long list must not take from under the person. */
+function address() {
+  const url = new URL(location.href);
+  const selected = all(".pick:checked").map((box) => box.closest("[data-task]")?.getAttribute("data-task"));
+  for (const task of new Set([current, arriving, ...selected])) if (task) url.searchParams.append("keep", task);
+  return url;
+}
+
+/** @param {string} html */
+async function parse(html) {
+  const page = new DOMParser().parseFromString(html, "text/html").getElementById("page");
+  if (!page) throw new Error("the server did not answer with a page");
   await layOut(page);
-  await held;
+  return page;
+}
+
+/** @param {HTMLElement} page */
+function draw(page) {
+  keepingFocus(() => morpher.morph(byId("page"), page, { callbacks: { beforeNodeMorphed, beforeAttributeUpdated } }));
+  document.dispatchEvent(new Event("redrawn"));
+}
+
+/** Takes back whatever the page has shown in advance of a change, even if the server cannot be reached. */
+export const takeBack = async () => draw(await parse(drawn));
+
+/**
+ * @param {number} turn
+ * @returns {Promise<void>}
+ */
+async function redraw(turn) {
+  const html = await (await fetch(address(), { headers })).text();
+  const page = await parse(html);
+  const waited = holds.size > 0;
+  await Promise.allSettled(holds);
   if (turn !== latest) return;
+  if (waited) return redraw(turn); // What was fetched may be from before a change.
   seen = page.dataset.version;
-  const loses = unsent().some((form) => !fresh.getElementById(form.id));
+  const loses = unsent().some((form) => !page.ownerDocument.getElementById(form.id));
   trouble = loses ? "This is no longer here. The page is held so that you can copy what you typed." : "";
   say(trouble);
   if (loses) return;
-  document.title = fresh.title;
-  keepingFocus(() => morpher.morph(byId("page"), page, { callbacks: { beforeNodeMorphed, beforeAttributeUpdated } }));
+  [drawn, document.title] = [html, page.ownerDocument.title];
+  draw(page);
   fillIn();
 }
 
@@ -88,18 +137,18 @@ const beforeAttributeUpdated = (name, element) =>
   !(name === "open" && element.matches("details")) && !(name === "aria-expanded" && element.matches("#menu"));
 
 /**
- * If the focused element leaves, the focus goes to the same task elsewhere, or to the row that took its place.
+ * If the focused element leaves, the focus goes to the same task elsewhere. It never
+ * goes to another task, which the next key would then act on. From a "Show more" it goes to the first new row.
  * @param {() => void} change
  */
 function keepingFocus(change) {
   const focused = document.activeElement;
-  const row = focused?.closest(".row, .card, li:has(> .more)");
-  const place = row ? all(".row, .card, li:has(> .more)").findIndex((other) => other === row) : -1;
-  const task = row?.getAttribute("data-task");
+  const task = focused?.closest(".row, .card")?.getAttribute("data-task");
+  const places = () => all(".row, .card, .more");
+  const place = focused?.matches(".more") ? places().findIndex((other) => other === focused) : -1;
   change();
   if (!focused || document.activeElement !== document.body || focused === document.body) return;
-  const rows = all(".row, .card, li:has(> .more)");
-  const successor = rows[Math.min(place, rows.length - 1)];
+  const successor = places()[place];
   (document.getElementById(focused.id) ?? titleOf(task) ?? (successor && one(".row-title", successor)))?.focus({ preventScroll: true });
 }
 

@@ -1,37 +1,10 @@
 // Moves among tasks, and moves tasks among statuses, by pointer and by keyboard.
 
 import { all, byId, on, one, setting } from "./dom.js";
-import { openDialog, send } from "./forms.js";
+import { send, showRefusal } from "./forms.js";
 import { hold } from "./live.js";
-
-/** @param {HTMLElement} item */
-const addressOf = (item) => ({ tag: byId("page").dataset.tag ?? "", task_id: item.dataset.task ?? "" });
-
-/** @param {string} status */
-const choiceOf = (status) => /** @type {HTMLInputElement | null} */ (one(`#status [name=status][value="${status}"]`));
-
-function showQuestion() {
-  const question = one("#status :checked")?.dataset.question ?? "";
-  const label = byId("status-why");
-  label.hidden = !question;
-  label.firstElementChild?.replaceChildren(question);
-  one("textarea", label)?.toggleAttribute("disabled", !question);
-}
-
-/**
- * Opens the status dialog.
- * @param {HTMLElement} item the task's row, card or heading
- * @param {string} [status] the one to offer, if not its own
- */
-function ask(item, status = item.dataset.status ?? "") {
-  const choice = choiceOf(status);
-  if (!choice) return;
-  openDialog("status-dialog", addressOf(item));
-  byId("status-title").textContent = one(".row-title, h1", item)?.textContent ?? "";
-  choice.checked = true;
-  showQuestion();
-  (status !== item.dataset.status && choice.dataset.question ? one("#status textarea") : choice)?.focus();
-}
+import { step } from "./order.js";
+import { act, asSeen, askStatus, choiceOf, selectNone } from "./selection.js";
 
 /**
  * Moves a card at once, unless its new status comes with a question.
@@ -41,12 +14,23 @@ function ask(item, status = item.dataset.status ?? "") {
 function move(card, column) {
   const status = column?.getAttribute("data-column");
   if (!column || !status || !choiceOf(status) || status === card.dataset.status) return;
-  if (choiceOf(status)?.dataset.question) return ask(card, status);
+  if (choiceOf(status)?.dataset.question) return askStatus([card], status);
+  const values = { ...asSeen([card]), status };
   card.dataset.status = status;
   one("ul", column)?.prepend(card);
   one(".row-title", card)?.focus();
-  send("/tasks/status", { ...addressOf(card), status });
+  // The rules may have a question after all.
+  send("/tasks/status", values, (refused) => {
+    const back = document.getElementById(card.id);
+    if (!back || one("dialog[open]") || !["reason", "closure_note"].includes(refused.error?.field ?? "")) return false;
+    askStatus([back], status);
+    showRefusal(/** @type {HTMLFormElement} */ (byId("status")), refused, values);
+    return true;
+  });
 }
+
+/** The keys that act on the task that has the focus, or on the page's own. */
+export const actionKeys = new Map(Object.entries({ s: "status", e: "rename", m: "move", Delete: "delete" }));
 
 function handleDragging() {
   /** @type {HTMLElement | null} */
@@ -81,14 +65,14 @@ function handleDragging() {
 
 /**
  * @param {HTMLElement} card
- * @param {number} step
+ * @param {number} direction
  * @param {boolean} carry takes the card along
  */
-function sideways(card, step, carry) {
+function sideways(card, direction, carry) {
   const columns = all(".column");
   const from = columns.findIndex((column) => column.contains(card));
-  if (carry) return move(card, columns[from + step]);
-  const onward = step > 0 ? columns.slice(from + 1) : columns.slice(0, from).reverse();
+  if (carry) return move(card, columns[from + direction]);
+  const onward = direction > 0 ? columns.slice(from + 1) : columns.slice(0, from).reverse();
   const titles = onward.map((column) => all(".row-title", column)).find((some) => some.length > 0) ?? [];
   titles[Math.min(all(".card", columns[from]).indexOf(card), titles.length - 1)]?.focus();
 }
@@ -102,7 +86,10 @@ function press(item, { key, shiftKey }) {
   if (key.length === 1 && setting("no-keys")) return false;
   const down = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[key];
   const right = { ArrowRight: 1, ArrowLeft: -1 }[key];
-  if (down) {
+  const action = actionKeys.get(key);
+  if (shiftKey && (down || right) && item.matches(".row[draggable=true]")) {
+    step(item, key);
+  } else if (down) {
     const titles = all("a.row-title", item.closest(".column") ?? document);
     titles[titles.findIndex((title) => item.contains(title)) + down]?.focus();
   } else if (right && item.matches(".card")) {
@@ -111,8 +98,12 @@ function press(item, { key, shiftKey }) {
     const twisty = one(`.twisty[aria-expanded="${right < 0}"]`, item);
     if (twisty) twisty.click();
     else if (right < 0) item.closest("li li")?.parentElement?.closest("li")?.querySelector("a")?.focus();
-  } else if (key === "s" && item.dataset.task) {
-    ask(item);
+  } else if (action && item.dataset.task) {
+    act(action, item);
+  } else if (key === "x") {
+    one(".pick", item)?.click();
+  } else if (key === "Escape") {
+    selectNone();
   } else {
     return false;
   }
@@ -120,10 +111,8 @@ function press(item, { key, shiftKey }) {
 }
 
 export function handleTasks() {
-  on("click", "[data-ask]", (button) => ask(/** @type {HTMLElement} */ (button.closest("[data-task]"))));
-  on("change", "#status [name=status]", showQuestion);
   on("keydown", ".row, .card", (item, event) => {
-    if (!event.ctrlKey && !event.metaKey && !event.altKey && press(item, event)) event.preventDefault();
+    if (!(/** @type {Element} */ (event.target).matches(".field")) && !event.ctrlKey && !event.metaKey && !event.altKey && press(item, event)) event.preventDefault();
   });
   handleDragging();
 }
