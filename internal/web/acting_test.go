@@ -26,11 +26,6 @@ func withTasks(t *testing.T, fronts map[string]string) *testrepo.Repo {
 	return repo
 }
 
-func (b *tab) lacks(selector string) {
-	b.t.Helper()
-	b.until("!document.querySelector(%q)", selector)
-}
-
 // inView waits for the whole of an element to be within the window.
 func (b *tab) inView(selector string) {
 	b.t.Helper()

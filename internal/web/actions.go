@@ -188,6 +188,9 @@ func saved(_ tasks.UpdateRequest, reply engine.Reply[documents.Document]) outcom
 	if !reply.Committed {
 		return say("Nothing had changed.")
 	}
+	if t := reply.Data.Task; t != nil {
+		return say("Saved %s.", t.ID)
+	}
 	return say("Saved.")
 }
 

@@ -2,6 +2,7 @@
 
 import { all, byId, field, headers, make, on, one } from "./dom.js";
 import { openDialog } from "./forms.js";
+import { dismiss } from "./messages.js";
 
 /** @type {Set<string>} */
 const selected = new Set();
@@ -25,6 +26,7 @@ function show() {
   for (const id of selected) if (!shown.has(id)) selected.delete(id);
   for (const box of boxes) box.checked = selected.has(idOf(box));
   one("#selected")?.replaceChildren(`${selected.size} selected`);
+  one("#selection-rename")?.toggleAttribute("hidden", selected.size !== 1);
 }
 
 export function selectNone() {
@@ -47,6 +49,7 @@ function pick(box, ranged) {
     else selected.delete(idOf(other));
   }
   anchor = box.id;
+  dismiss(); // Its Undo would lie over the next boxes.
   show();
 }
 
