@@ -47,7 +47,7 @@ var inPageWords = rewordings(
 	`^Name the branch that has it as the tag.*`, "Choose the branch that has it as the tag.",
 	`pass no_branch \(--no-branch\)`, "untick the box that makes a branch",
 	`^Pass recursive \(--recursive\) to delete them too`, "Press Cancel and then Delete again to include them",
-	` in (reason|closure_note) \(--\w+\)`, "",
+	`,? in (reason|closure_note) \(--\w+\)`, "",
 	`; the text has no real line breaks.*`, "",
 	`\b(as|is) in_progress\b`, "$1 in progress",
 )
