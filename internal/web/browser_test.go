@@ -22,6 +22,7 @@ func TestBrowser(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, context.Context){
 		"a first visit":            firstVisit,
+		"around every page":        aroundEveryPage,
 		"signing in":               signingIn,
 		"the board":                board,
 		"the tree by keyboard":     treeByKeyboard,

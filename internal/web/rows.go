@@ -60,21 +60,14 @@ const ready task.Status = "ready"
 
 // filter marks the tasks that pass the search and any of the chips, and counts them.
 func (v *visit) filter(f forest) (matches int, err error) {
-	words, chips := strings.TrimSpace(v.Query.Get("q")), v.Query["status"]
-	found := map[string]bool{}
-	if words != "" {
-		reply, err := tasks.List(v.ctx, v.engine, tasks.Query{Filter: query.Filter{Search: words}})
-		if err != nil {
-			return 0, err
-		}
-		for i := range reply.Data {
-			found[reply.Data[i].ID] = true
-		}
+	found, err := v.search(f)
+	if err != nil {
+		return 0, err
 	}
+	chips := v.Query["status"]
 	for _, n := range f.all {
-		said := words == "" || found[n.ID]
 		pressed := len(chips) == 0 || slices.Contains(chips, string(n.Stage)) || n.Ready && slices.Contains(chips, string(ready))
-		if n.matches, n.leads = said && pressed, n.holdsKept; n.matches {
+		if n.matches, n.leads = found(n) && pressed, n.holdsKept; n.matches {
 			matches++
 			for at := n; at != nil; at = at.up {
 				at.leads = true
