@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
@@ -203,7 +202,7 @@ func (s *server) logout(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) rename(w http.ResponseWriter, r *http.Request) {
 	person, err := s.sessions.personIn(r)
-	if err = cmp.Or(s.engine.RefuseReadOnly(), err); err == nil {
+	if err == nil {
 		err = s.sessions.store.Rename(presented(r), person, time.Now())
 	}
 	answer(w, outcome{Message: "Your changes are now made as " + person.Name + "."}, err)

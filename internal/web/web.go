@@ -158,6 +158,8 @@ func (s *server) admit(route Route) http.HandlerFunc {
 				Remedy("Turn JavaScript on for this site."))
 		case !route.Public && !signedIn:
 			s.askToSignIn(w, r, scripted)
+		case post && !route.Public && route.Path != "/preview" && s.engine.ReadOnly:
+			answer(w, outcome{}, s.engine.RefuseReadOnly())
 		case post:
 			r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 			if err := r.ParseForm(); err != nil {
