@@ -101,13 +101,13 @@ func auditAndUndo(t *testing.T, browser context.Context) {
 	// On a slow machine the hold would run out before the press.
 	eval[bool](b, `{ const real = setTimeout; window.setTimeout = (run, delay, ...rest) => delay >= 30_000 ? 0 : real(run, delay, ...rest); true }`)
 	run(b, chromedp.MouseEvent("mouseMoved", x, y))
-	eval[bool](b, `window.redrawn = new Promise(resume => { const real = fetch; window.fetch = async (address, options) => {
-		const response = await real(address, options);
-		if (address === location.href && (await response.clone().text()).includes("Task top")) setTimeout(resume, 100, true);
-		return response;
-	} }); true`)
 	commitTasks(repo, "by hand", "top: status: pending", "sub: status: pending", "dep: status: pending")
-	eval[bool](b, "window.redrawn")
+	// A held redraw gives no sign, so it gets the time of two more loads of the page in which to happen.
+	eval[bool](b, `import("/assets/live.js").then(async ({refresh}) => {
+		refresh();
+		for (const _ of [1, 2]) await (await fetch(location.href)).text();
+		return true;
+	})`)
 	run(b, chromedp.MouseClickXY(x, y))
 	b.sees("#undo h2", "by importer")
 	b.click("#undo .primary")
