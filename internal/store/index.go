@@ -52,7 +52,15 @@ func (s *Snapshot) Problems() []task.Problem {
 }
 
 // buildIndex joins the nodes in place.
-func (s *Snapshot) buildIndex(nodes []task.Node) *index {
+func (s *Snapshot) buildIndex(nodes []task.Node) *index { return s.rebuildIndex(nil, nodes) }
+
+// editedIndex is the index of the tasks as the staged edits and the date leave them.
+func (s *Snapshot) editedIndex() *index {
+	return s.rebuildIndex(s.storedIndex().graph, s.editedNodes())
+}
+
+// rebuildIndex is buildIndex, with a graph that may have the same links.
+func (s *Snapshot) rebuildIndex(earlier *task.Graph, nodes []task.Node) *index {
 	absent := make(map[string]task.Absence, len(s.deleted)+len(s.broken))
 	for id := range s.deleted {
 		absent[id] = task.Deleted
@@ -69,7 +77,7 @@ func (s *Snapshot) buildIndex(nodes []task.Node) *index {
 			absent[task.Fold(problem.ID)] = task.Unreadable
 		}
 	}
-	graph := task.Join(nodes, absent)
+	graph := task.Rejoin(earlier, nodes, absent)
 
 	// A file is broken too if it shares its ID with another.
 	twins := map[*task.Node]string{}
@@ -114,20 +122,23 @@ func listsIn(graph *task.Graph) map[string]bool {
 	return names
 }
 
-// editedNodes gives new nodes for the tasks as the staged edits and the date leave them.
+// editedNodes gives new nodes, in order of path, for the tasks as the staged edits and the date leave them.
 func (s *Snapshot) editedNodes() []task.Node {
 	edits, reader := s.staged.inOrder(), newRecordReader()
-	nodes := make([]task.Node, 0, len(s.stored)+len(edits))
-	for i := range s.stored {
-		if _, replaced := s.staged.files.get(s.stored[i].Path); !replaced {
-			nodes = append(nodes, s.nodeOf(s.stored[i].Meta))
-		}
-	}
+	nodes, stored := make([]task.Node, 0, len(s.stored)+len(edits)), s.stored
 	for _, edit := range edits {
+		for ; len(stored) > 0 && stored[0].Path <= edit.Path; stored = stored[1:] {
+			if stored[0].Path != edit.Path {
+				nodes = append(nodes, s.nodeOf(stored[0].Meta))
+			}
+		}
 		if edit.record != "" {
 			meta, _, _ := reader.decode(edit.Path, edit.record)
 			nodes = append(nodes, s.nodeOf(*meta))
 		}
+	}
+	for i := range stored {
+		nodes = append(nodes, s.nodeOf(stored[i].Meta))
 	}
 	return nodes
 }

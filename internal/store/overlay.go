@@ -48,7 +48,7 @@ func (s *Snapshot) With(ctx context.Context, file string, data []byte) (*Snapsho
 	}
 	if place.Kind == task.TaskFile || place.Kind == task.DeletedFile {
 		next.edited = true
-		next.setIndex(func() *index { return next.buildIndex(next.editedNodes()) })
+		next.setIndex(next.editedIndex)
 	}
 	next.staged.files.set(file, edit)
 	next.exists = true

@@ -79,11 +79,11 @@ func isSkipped(dir string) bool {
 }
 
 // parse fills a new snapshot from the files of a listing. It reports whether they are settled,
-// which means that the same listing is sure to give the same snapshot again.
-func (s *Snapshot) parse(ctx context.Context, cache cache, listing []gitstore.File) (settled bool, err error) {
+// which means that the same listing is sure to give the same snapshot again. The earlier graph may be nil.
+func (s *Snapshot) parse(ctx context.Context, cache cache, listing []gitstore.File, earlier *task.Graph) (settled bool, err error) {
 	s.Config, s.dated = config.Default(), &datedIndex{}
 	s.broken, s.deleted, s.readmes, s.doubts = map[string]task.Problem{}, map[string]string{}, map[string]readme{}, map[string][]task.Doubt{}
-	s.index = sync.OnceValue(func() *index { return s.buildIndex(s.stored) })
+	s.index = sync.OnceValue(func() *index { return s.rebuildIndex(earlier, s.stored) })
 	s.storedIndex = s.index
 	s.files, settled = make([]gitstore.File, 0, len(listing)), true
 	for _, file := range listing {

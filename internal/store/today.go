@@ -15,7 +15,7 @@ func (s *Snapshot) On(today string) *Snapshot {
 	switch {
 	case s.firstReturn == "" || today < s.firstReturn:
 	case s.edited:
-		next.setIndex(func() *index { return next.buildIndex(next.editedNodes()) })
+		next.setIndex(next.editedIndex)
 	default:
 		next.setIndex(func() *index { return s.dated.on(&next) })
 	}
@@ -33,7 +33,7 @@ func (d *datedIndex) on(s *Snapshot) *index {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.day != s.today {
-		d.day, d.index = s.today, s.buildIndex(s.editedNodes())
+		d.day, d.index = s.today, s.editedIndex()
 	}
 	return d.index
 }

@@ -25,6 +25,7 @@ type placeName struct{ repo, place string }
 type keptSnapshot struct {
 	listing []gitstore.File
 	stored  *Snapshot
+	settled bool // see parse
 }
 
 // loadStored gives what is stored at the snapshot's place. Calls may share it, so it must be copied before any change.
@@ -34,7 +35,7 @@ func (s *Snapshot) loadStored(ctx context.Context) (*Snapshot, error) {
 		kind, name.place = keptCommits, s.place.Commit
 	}
 	last, known := kind.Get(ctx, name)
-	if known && s.place.Worktree == "" {
+	if last.settled && s.place.Worktree == "" {
 		return last.stored, nil
 	}
 	cache := s.cache.readingAhead(ctx, s.taskRecords())
@@ -42,18 +43,20 @@ func (s *Snapshot) loadStored(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if known && sameFiles(listing, last.listing) {
+	if last.settled && sameFiles(listing, last.listing) {
 		return last.stored, nil
 	}
+	var earlier *task.Graph
+	if known {
+		earlier = last.stored.Graph()
+	}
 	stored := *s
-	settled, err := stored.parse(ctx, cache, listing)
+	settled, err := stored.parse(ctx, cache, listing, earlier)
 	if err != nil {
 		return nil, err
 	}
 	stored.repo, stored.source = nil, nil // They serve one call.
-	if settled {
-		kind.Put(ctx, name, keptSnapshot{listing, &stored})
-	}
+	kind.Put(ctx, name, keptSnapshot{listing, &stored, settled})
 	return &stored, nil
 }
 

@@ -38,7 +38,7 @@ type Graph struct {
 	Reaches Reaches
 
 	nodes  []Node
-	byID   map[string]*Node
+	byID   map[string]int // indexes into nodes
 	absent map[string]Absence
 	roots  []*Node
 
@@ -64,12 +64,12 @@ func NewGraph(tasks []Meta, absent map[string]Absence) *Graph {
 // Join is NewGraph for a caller that has put each task in a Node already. It
 // keeps the slice, and replaces any links that the nodes had.
 func Join(nodes []Node, absent map[string]Absence) *Graph {
-	g := &Graph{nodes: nodes, byID: make(map[string]*Node, len(nodes)), absent: absent}
+	g := &Graph{nodes: nodes, byID: make(map[string]int, len(nodes)), absent: absent}
 	g.components = sync.OnceValue(g.findLoops)
 	for i := range nodes {
 		n := &nodes[i]
 		n.Up, n.Children, n.Needs, n.index, n.loopCut = nil, nil, nil, i, false
-		g.byID[Fold(n.ID)] = n
+		g.byID[Fold(n.ID)] = i
 	}
 	for n := range g.All() {
 		if n.Parent != "" {
@@ -110,7 +110,7 @@ func (g *Graph) cutParentLoops() {
 	}
 }
 
-// compareNodes orders siblings. Tasks without a rank, as people write them,
+// compareNodes orders siblings, by fields that sameLinks has to name too. Tasks without a rank, as people write them,
 // follow the ranked ones.
 func compareNodes(a, b *Node) int {
 	if a.List != b.List {
@@ -132,7 +132,12 @@ func (g *Graph) Len() int { return len(g.nodes) }
 func (g *Graph) SharesIDs() bool { return len(g.byID) < len(g.nodes) }
 
 // Get finds a live task by its full ID, or returns nil.
-func (g *Graph) Get(id string) *Node { return g.byID[Fold(id)] }
+func (g *Graph) Get(id string) *Node {
+	if i, live := g.byID[Fold(id)]; live {
+		return &g.nodes[i]
+	}
+	return nil
+}
 
 // Absence says why Get does not find an ID.
 func (g *Graph) Absence(id string) Absence { return g.absent[Fold(id)] }
