@@ -29,13 +29,12 @@ func (tx *Tx) checkSecrets(edits []gitstore.Edit) error {
 	}
 	for _, edit := range edits {
 		if len(tx.knownSecrets.Find(string(edit.New))) > 0 {
-			texts = append(texts, textsOf(edit, tx.Action.Kind == Import)...)
+			texts = append(texts, textsOf(edit)...)
 		}
 	}
-	if tx.Action.Kind != Mirror {
+	if tx.Action.Kind != Import && tx.Action.Kind != Mirror {
 		return tx.RefuseSecrets(tx.knownSecrets, texts...)
 	}
-	// Issues and comments with a new secret were passed over one by one, so this was allowed or is stored elsewhere.
 	for _, text := range texts {
 		if finding := findSecret(tx.knownSecrets, text); finding != nil {
 			tx.Warn("%s; revoke it, or take it out before you push", finding.Message)
@@ -79,19 +78,14 @@ func findSecret(known secret.Known, text NamedText) *fault.Error {
 // textsOf splits a file into the texts that its author typed, so that a line
 // number means something, and ends with the whole file. It names no file, since
 // a file's name is made from a title, which may be the secret.
-// An imported task is named by its title, because its source does not have our ID.
-func textsOf(edit gitstore.Edit, imported bool) []NamedText {
+func textsOf(edit gitstore.Edit) []NamedText {
 	var texts []NamedText
 	var body task.Body
 	of, whole := "", "a file in "+path.Dir(edit.Path)
 	switch place := task.Locate(edit.Path); place.Kind {
 	case task.TaskFile:
 		t, _ := task.Parse(edit.Path, edit.New) // The whole file is still checked.
-		name := place.ID
-		if imported {
-			name = fmt.Sprintf("%q", secret.Redact(t.Title))
-		}
-		of, whole, body = " of "+name, "the file of "+name, t.Body
+		of, whole, body = " of "+place.ID, "the file of "+place.ID, t.Body
 		texts = []NamedText{{"the title" + of, "title", t.Title}, {"the reason" + of, "reason", t.Reason}}
 	case task.ReadmeFile:
 		list, _ := task.ParseList(edit.Path, edit.New)
