@@ -76,7 +76,7 @@ func (b *bench) warm() (err error) {
 	if err != nil {
 		return err
 	}
-	update := server.call("task_update", `"committed":true`).varying(func(run int) (string, error) {
+	update := server.call("task_update", `"assignee":"dev`).varying(func(run int) (string, error) {
 		return fmt.Sprintf(`{"task_id":%q,"assignee":"dev%d"}`, s.subject.id(), run), nil
 	})
 	// Each of these calls follows a commit, the server's own or git's, so none finds the store as it left it.
