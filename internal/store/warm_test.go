@@ -53,7 +53,10 @@ func TestAServerReusesItsSnapshotOnlyWhileTheFilesAreTheSame(t *testing.T) {
 			func() { r.Commit("Plan"); r.Git("switch", "-q", "other") },
 		} {
 			if i%2 == 1 {
-				testrepo.Eventually(t, "the graph is reused", func() bool { return load(server).Graph() == load(server).Graph() })
+				testrepo.Eventually(t, "the graph is reused", func() bool {
+					first := load(server).Graph()
+					return load(server).Graph() == first
+				})
 			}
 			change()
 			var calls sync.WaitGroup
