@@ -61,7 +61,7 @@ function address() {
   const url = new URL(location.href);
   const selected = all(".pick:checked").map((box) => box.closest("[data-task]")?.getAttribute("data-task"));
   for (const task of new Set([current, arriving, ...selected])) if (task) url.searchParams.append("keep", task);
-  return url;
+  return url.href;
 }
 
 /** @param {string} html */
