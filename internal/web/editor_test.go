@@ -114,7 +114,7 @@ func (b *tab) append(selector, text string) {
 }
 
 // leaving makes a script leave the page without the question about unsaved text, and marks the page until it is shown again.
-const leaving = `addEventListener("beforeunload", e => e.stopImmediatePropagation(), {capture: true, once: true});
+const leaving = `BeforeUnloadEvent.prototype.preventDefault = () => {};
 	window.left = true; addEventListener("pageshow", () => window.left = false); setTimeout(() => %s); true`
 
 func (b *tab) leave(script string) {
