@@ -42,6 +42,7 @@ var inPageWords = rewordings(
 	"with `git tasks tag restore [^`]*`", "on Home, among the archived tags",
 	"with `git tasks tag list`", "on Home",
 	"with `git tasks tag add [^`]*`", "with New tag on Home",
+	"see `git tasks rescue` to", "see Lost work on Home to",
 	"with `git tasks log`", "in Audit",
 	"(?i)(reach it) with `--tag ([^`]*)`", "$1 under the tag $2",
 	`^Name the branch that has it as the tag.*`, "Choose the branch that has it as the tag.",

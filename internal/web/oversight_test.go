@@ -234,6 +234,7 @@ func runFromHome(t *testing.T, browser context.Context) {
 	}
 
 	b.sees("#issues", "#7")
+	b.sees("#warnings", "see Lost work on Home")
 	b.sees("#lost", "Reset away")
 	b.click("#lost [data-post]")
 	b.lacks("#lost")
