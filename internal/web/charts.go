@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"gittasks/internal/chart"
 	"gittasks/internal/engine"
 	"gittasks/internal/ops/history"
 	"gittasks/internal/ops/tasks"
-	"gittasks/internal/web/chart"
 )
 
 // graphView is the nodes and edges that assets/graph.js lays out.
