@@ -58,6 +58,10 @@ func ImportTasks(ctx context.Context, e engine.Engine, src *source.Source, progr
 		if len(files) > 0 {
 			err = tx.EnsureStore("", "")
 		}
+		if err == nil {
+			err = tx.ApplyRules()
+		}
+		tx.Store = tx.Store.WithoutGraph() // The commit has no use for it, and needs the memory.
 		what := engine.Count(report.Imported, "task")
 		if report.Finished > 0 {
 			what += " and " + engine.Count(report.Finished, "tick")
