@@ -198,3 +198,14 @@ func TestFindingTheSource(t *testing.T) {
 	_, err = source.Read(huge, options, nil)
 	refused(t, err, fault.Limit, "128 MiB")
 }
+
+func TestAnEmptiedTaskFileComesInOnceItIsRestored(t *testing.T) {
+	t.Parallel()
+	store := memStore{}
+	if report := store.importPath(t, folder(t, map[string]string{"tasks/task-1 - A.md": "\n"})); report.Imported != 0 || len(report.LeftBehind) != 1 {
+		t.Errorf("got %+v", report)
+	}
+	if report := store.importPath(t, folder(t, map[string]string{"tasks/task-1 - A.md": "The text."})); report.Imported != 1 {
+		t.Errorf("got %+v", report)
+	}
+}

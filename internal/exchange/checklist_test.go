@@ -263,3 +263,12 @@ func TestAChecklistOfThisRepositoryIsTheSameInEachClone(t *testing.T) {
 	}
 	same(t, "tasks", store.outline(t), "? A\n? B\n? C\n? D\n? E")
 }
+
+func TestABoxIsTheSameHoweverItsAccentsAreEncoded(t *testing.T) {
+	t.Parallel()
+	store := memStore{}
+	store.importText(t, "tasks.md", "- [ ] Caf\u00e9 menu\n")
+	if report := store.importText(t, "tasks.md", "- [ ] Cafe\u0301 menu\n"); report.Imported != 0 {
+		t.Errorf("got %+v", report)
+	}
+}

@@ -66,19 +66,26 @@ func (s *Source) readBacklog(dir fs.FS, progress Progress) error {
 	if err != nil {
 		return err
 	}
+	var read []*card
 	for i, c := range cards {
 		progress.Report("Reading", i, len(cards))
 		front, body, err := readMarkdown(dir, c.name, filepath.Join(s.Path, c.name))
 		if err != nil {
 			return err
 		}
+		// As a task it would take the ID, and a later import would skip the file once that is restored.
+		if strings.TrimSpace(body) == "" && !slices.ContainsFunc(front.Items, func(field loose.Value) bool { return !field.Empty() }) {
+			s.LeftBehind = append(s.LeftBehind, c.name+", which is empty")
+			continue
+		}
+		read = append(read, c)
 		r := loose.NewRecord(front)
 		c.read(r, body, project)
 		if err := s.finish(c.Item, r); err != nil {
 			return err
 		}
 	}
-	s.linkBacklog(cards)
+	s.linkBacklog(read)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 
 	"gittasks/internal/engine"
 	"gittasks/internal/exchange/loose"
@@ -198,8 +199,9 @@ func (m *matcher) pairGroups() {
 	}
 }
 
+// wordsOf is the same however an editor encodes accents.
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(strings.ToLower(norm.NFC.String(text)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // Extends reports whether one text is the other, of two words or more, with words added at its end.
