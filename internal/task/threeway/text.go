@@ -108,13 +108,19 @@ func allUnticked(lines []string) []string {
 // entangled reports whether next cannot simply follow a hunk of the other side
 // that it touches: both insert at one place, or both bring in the same line.
 func entangled(group []hunk, next hunk) bool {
-	return slices.ContainsFunc(group, func(h hunk) bool {
-		if h.side == next.side || h.end != next.start {
+	for _, h := range slices.Backward(group) {
+		if h.side == next.side {
+			continue
+		}
+		if h.end != next.start { // That side's earlier hunks end earlier still.
 			return false
 		}
 		brought := slices.DeleteFunc(allUnticked(next.lines), func(line string) bool { return strings.TrimSpace(line) == "" })
-		return h.start == next.end || len(Without(brought, allUnticked(h.lines), Identity)) < len(brought)
-	})
+		if h.start == next.end || len(Without(brought, allUnticked(h.lines), Identity)) < len(brought) {
+			return true
+		}
+	}
+	return false
 }
 
 // mergeHunks merges the hunks that lie between start and end.
