@@ -65,7 +65,7 @@ func (b *tab) says(text string) {
 
 func wantStatus(t *testing.T, repo *testrepo.Repo, id, want string) {
 	t.Helper()
-	if got := repo.Show(id).Status; string(got) != want {
+	if got := repo.Show(id).Status; got != want {
 		t.Errorf("%s is %s, want %s", id, got, want)
 	}
 }
