@@ -32,11 +32,13 @@ linters:
         gitstore:
           list-mode: lax
           files: ["${base-path}/gitstore/**", "!$test"]
-          allow: [gittasks/gitstore, gittasks/internal/atomicfile, gittasks/internal/proc, gittasks/internal/secret, gittasks/internal/fault]
+          allow:
+            [gittasks/gitstore, gittasks/internal/atomicfile, gittasks/internal/proc, gittasks/internal/secret, gittasks/internal/fault,
+            gittasks/internal/watch, gittasks/internal/warm, gittasks/internal/parallel]
           deny: [{pkg: gittasks/, desc: gitstore knows nothing of tasks}]
         no-git:
           list-mode: lax
-          files: ["${base-path}/internal/{task,mdfile,config,query,secret,llm,auth,setup,atomicfile,proc,watch,httpguard,fault}/**", "!$test"]
+          files: ["${base-path}/internal/{task,mdfile,config,query,secret,llm,auth,setup,atomicfile,proc,watch,warm,parallel,httpguard,fault}/**", "!$test"]
           deny: [{pkg: gittasks/gitstore, desc: &pure these packages work without a repository}, {pkg: gittasks/internal/engine, desc: *pure}]
         programs:
           list-mode: lax
