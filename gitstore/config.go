@@ -77,7 +77,7 @@ func (r *Repo) changeConfig(ctx context.Context, args ...string) error {
 			return err
 		}
 	}
-	config, err := readConfig(ctx, r.gitAsConfigured("config", "-z", "--list"))
+	config, err := readConfig(ctx, r.GitAsConfigured("config", "-z", "--list"))
 	if err == nil {
 		r.config = config
 	}

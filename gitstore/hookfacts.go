@@ -1,13 +1,34 @@
 package gitstore
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"gittasks/gitstore/internal/fspath"
 	"gittasks/internal/fault"
 )
+
+// HooksDir is the folder from which git runs this checkout's hooks.
+func (r *Repo) HooksDir() string { return r.HooksDirFrom(cmp.Or(r.root, r.gitDir)) }
+
+// HooksDirFrom is HooksDir, with a relative setting taken from another checkout's top.
+func (r *Repo) HooksDirFrom(top string) string {
+	switch dir := r.Config("core.hooksPath"); {
+	case dir == "":
+		return filepath.Join(r.commonDir, "hooks")
+	case strings.HasPrefix(dir, "~/"):
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, dir[2:])
+	case filepath.IsAbs(dir) || os.IsPathSeparator(dir[0]) || dir[0] == '~' || dir[0] == '%':
+		return filepath.Clean(dir)
+	default:
+		return filepath.Join(top, dir)
+	}
+}
 
 // Rebasing reports whether this checkout is in the middle of a rebase.
 func (r *Repo) Rebasing() bool {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"gittasks/gitstore"
+	"gittasks/gitstore/precommit"
 	"gittasks/internal/fault"
 	"gittasks/internal/testrepo"
 )
@@ -41,7 +42,7 @@ func stagedFile(t testing.TB, repo *testrepo.Repo, path, content string) gitstor
 func askHook(t testing.TB, repo *testrepo.Repo, content string) error {
 	t.Helper()
 	base := strings.TrimSpace(repo.Run("git", "rev-parse", "-q", "--verify", "HEAD").Stdout)
-	return open(t, repo).RunPreCommit(t.Context(), base, []gitstore.TreeFile{stagedFile(t, repo, "notes/a", content)})
+	return precommit.Run(t.Context(), open(t, repo), base, []gitstore.TreeFile{stagedFile(t, repo, "notes/a", content)})
 }
 
 func wantScanned(t testing.TB, repo *testrepo.Repo) {
@@ -74,7 +75,7 @@ func TestPreCommitSeesOnlyTheGivenFiles(t *testing.T) {
 	repo.Git("config", "--add", `scan.a "b".pattern`, `one\`)
 	repo.Git("config", "--add", `scan.a "b".pattern`, "two # ;")
 	setPreCommit(t, repo, `git status --porcelain --branch; cat notes/* src/code; git config --get-all 'scan.a "b".pattern'; exit 1`)
-	err := open(t, repo).RunPreCommit(t.Context(), repo.Git("rev-parse", "HEAD"),
+	err := precommit.Run(t.Context(), open(t, repo), repo.Git("rev-parse", "HEAD"),
 		[]gitstore.TreeFile{stagedFile(t, repo, "notes/a", "new\n"), {Path: "notes/b"}})
 	wantFault(t, err, fault.Protected, "\n## main\nM  notes/a\nD  notes/b\nnew\ncode\none\\\ntwo # ;")
 }
@@ -118,13 +119,13 @@ func TestHasPreCommitHook(t *testing.T) {
 	t.Parallel()
 	const ours = "# git-tasks: begin\nif command -v git-tasks >/dev/null 2>&1; then git-tasks hooks run pre-commit </dev/null || exit 1; fi\n# git-tasks: end"
 	repo := seeded(t)
-	equal(t, "with no hook", open(t, repo).HasPreCommitHook(), false)
+	equal(t, "with no hook", precommit.Exists(open(t, repo)), false)
 	setPreCommit(t, repo, ours)
-	equal(t, "with only our own", open(t, repo).HasPreCommitHook(), false)
+	equal(t, "with only our own", precommit.Exists(open(t, repo)), false)
 	setPreCommit(t, repo, ours+"\nscan")
-	equal(t, "with the user's too", open(t, repo).HasPreCommitHook(), true)
+	equal(t, "with the user's too", precommit.Exists(open(t, repo)), true)
 	must(t, os.Chmod(repo.Path(".git/hooks/pre-commit"), 0o644))
-	equal(t, "when it is not executable", open(t, repo).HasPreCommitHook(), false)
+	equal(t, "when it is not executable", precommit.Exists(open(t, repo)), false)
 	for _, folder := range []string{"tools/hooks", t.TempDir()} {
 		repo.Git("config", "core.hooksPath", folder)
 		setPreCommit(t, repo, scannerHook)
@@ -162,7 +163,7 @@ func TestPreCommitLeavesNothingAfterAKill(t *testing.T) {
 	if dir := os.Getenv(variable); dir != "" {
 		store, err := gitstore.Open(context.Background(), dir)
 		must(t, err)
-		t.Fatal(store.RunPreCommit(context.Background(), "", []gitstore.TreeFile{{Path: "gone"}}))
+		t.Fatal(precommit.Run(context.Background(), store, "", []gitstore.TreeFile{{Path: "gone"}}))
 	}
 	t.Parallel()
 	repo := seeded(t)

@@ -2,11 +2,12 @@
 // history, and snapshots of its files. It can add objects, which nobody sees
 // until a ref points to them. Its subpackages do the rest:
 //
-//	write    commits changes beside whatever else the user is doing
-//	rewrite  folds and merges branches, and keeps the runner's worktrees
-//	remote   fetches and pushes
-//	running  finds the user's git commands
-//	gitcmd   runs git
+//	write      commits changes beside whatever else the user is doing
+//	rewrite    folds and merges branches, and keeps the runner's worktrees
+//	remote     fetches and pushes
+//	precommit  runs the user's pre-commit hook on what we commit for them
+//	running    finds the user's git commands
+//	gitcmd     runs git
 //
 // None of them knows of tasks, and no other package runs git. Paths in a
 // repository are relative to its top and use forward slashes.
@@ -148,13 +149,13 @@ func createBare(ctx context.Context, dir string) error {
 // Git prepares git at the top of this checkout. None of the user's hooks run,
 // what it writes is synced to disk, and text goes in and comes out as UTF-8.
 func (r *Repo) Git(args ...string) *gitcmd.Command {
-	return r.gitAsConfigured(args...).WithConfig(gitcmd.OwnMark,
+	return r.GitAsConfigured(args...).WithConfig(gitcmd.OwnMark,
 		"core.hooksPath="+os.DevNull, "core.fsync=all", "core.fsmonitor=false", "core.safecrlf=false", "core.ignoreStat=false",
 		"i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8", "log.showSignature=false")
 }
 
-// gitAsConfigured overrides no setting, for questions about the settings.
-func (r *Repo) gitAsConfigured(args ...string) *gitcmd.Command {
+// GitAsConfigured overrides no setting, for questions about the settings.
+func (r *Repo) GitAsConfigured(args ...string) *gitcmd.Command {
 	if r.root == "" {
 		return gitcmd.In(r.gitDir, args...).WithEnv("GIT_DIR=" + r.gitDir)
 	}

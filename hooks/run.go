@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gittasks/gitstore"
+	"gittasks/gitstore/precommit"
 	"gittasks/internal/config"
 	"gittasks/internal/engine"
 	"gittasks/internal/fault"
@@ -39,7 +40,7 @@ func AfterCheckout(ctx context.Context, e engine.Engine) (engine.Reply[*Arrival]
 // BeforeCommit refuses the user's commit with BROKEN_FILE if it stages a broken
 // file. No other error is a reason to stop the commit.
 func BeforeCommit(ctx context.Context, e engine.Engine) (engine.Reply[struct{}], error) {
-	if gitstore.InsidePreCommitCheck() {
+	if precommit.Running() {
 		// git-tasks is asking the user's part of the hook, and no commit follows.
 		return engine.Reply[struct{}]{OK: true}, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"gittasks/gitstore"
 	"gittasks/gitstore/gitcmd"
 	"gittasks/gitstore/internal/fspath"
+	"gittasks/gitstore/precommit"
 	"gittasks/gitstore/write"
 	"gittasks/internal/fault"
 )
@@ -137,7 +138,7 @@ func commitCheckout(ctx context.Context, repo *gitstore.Repo, branch, message st
 			if err != nil || len(staged) == 0 {
 				return err
 			}
-			if repo.HasPreCommitHook() && !slices.Equal(staged, passed) {
+			if precommit.Exists(repo) && !slices.Equal(staged, passed) {
 				return errUnchecked
 			}
 			return gitOnFiles(lock, paths, "commit", "--quiet", "--message="+message).WithConfig("gc.auto=0", "maintenance.auto=false").Run(ctx)
@@ -145,7 +146,7 @@ func commitCheckout(ctx context.Context, repo *gitstore.Repo, branch, message st
 		if !errors.Is(err, errUnchecked) {
 			return err
 		}
-		if err := repo.RunPreCommit(ctx, head.Commit, staged); err != nil {
+		if err := precommit.Run(ctx, repo, head.Commit, staged); err != nil {
 			return err
 		}
 		passed = staged

@@ -12,6 +12,7 @@ import (
 
 	"gittasks/gitstore"
 	"gittasks/gitstore/internal/fspath"
+	"gittasks/gitstore/precommit"
 	"gittasks/gitstore/running"
 	"gittasks/internal/atomicfile"
 )
@@ -116,7 +117,7 @@ func (w *checkoutWrite) retryIfGitInterfered(ctx context.Context, err error) err
 // checkHandEditsPassed asks for the pre-commit hook to judge the hand edits that this change would commit.
 func (w *checkoutWrite) checkHandEditsPassed(ctx context.Context, passed map[gitstore.TreeFile]bool) error {
 	edits := w.handEdits()
-	if !slices.ContainsFunc(edits, func(file gitstore.TreeFile) bool { return !passed[file] }) || !w.repo.HasPreCommitHook() {
+	if !slices.ContainsFunc(edits, func(file gitstore.TreeFile) bool { return !passed[file] }) || !precommit.Exists(w.repo) {
 		return nil
 	}
 	return cmp.Or(w.batch.Flush(ctx), error(&uncheckedHandEdits{worktree: w.Worktree, base: w.Tip, files: edits}))

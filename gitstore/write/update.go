@@ -20,6 +20,7 @@ import (
 	"gittasks/gitstore"
 	"gittasks/gitstore/gitcmd"
 	"gittasks/gitstore/internal/fspath"
+	"gittasks/gitstore/precommit"
 	"gittasks/internal/fault"
 )
 
@@ -129,7 +130,7 @@ func (u *update) checkHandEdits(ctx context.Context, edits *uncheckedHandEdits) 
 		u.passedHook[file] = true // A refusal ends the update.
 	}
 	return u.repo.InWorktree(ctx, edits.worktree, func(there *gitstore.Repo) error {
-		return there.RunPreCommit(ctx, edits.base, edits.files)
+		return precommit.Run(ctx, there, edits.base, edits.files)
 	})
 }
 

@@ -1,6 +1,7 @@
 package loose
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -8,6 +9,37 @@ import (
 
 	"gittasks/internal/mdfile"
 )
+
+// maxStrayLines is how many lines of front matter may be neither a key nor a
+// value before the whole of it is taken for text.
+const maxStrayLines = 10
+
+// Markdown splits a text into its front matter and its body. What cannot be read as front matter is kept,
+// as a field or in the body. If the front matter has a conflict marker, it gives only that line's number.
+func Markdown(original string) (fields Value, body string, conflictLine int) {
+	src := original
+	var stray []string
+	for len(stray) <= maxStrayLines {
+		front, err := mdfile.ParseFront(src)
+		at, failed := errors.AsType[*mdfile.Error](err)
+		if !failed {
+			fields = FieldsOf(front)
+			fields.Items = append(fields.Items, Value{Kind: Array, Key: "unread_lines", Items: TextValues(stray)})
+			return fields, src[front.Body:], 0
+		}
+		lines := strings.Split(src, "\n")
+		line := lines[at.Line-1]
+		if mdfile.IsConflictMarker(line) {
+			return Value{}, "", at.Line
+		}
+		if strings.TrimSpace(line) == "---" { // never closed
+			break
+		}
+		lines[at.Line-1], stray = "", append(stray, line)
+		src = strings.Join(lines, "\n")
+	}
+	return Value{Kind: Object}, original, 0
+}
 
 // FieldsOf gives front matter as an object.
 func FieldsOf(front mdfile.Front) Value {

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"errors"
 	"io/fs"
 	"strings"
 
@@ -10,10 +9,6 @@ import (
 	"gittasks/internal/mdfile"
 	"gittasks/internal/task"
 )
-
-// maxStrayLines is how many lines of front matter may be neither a key nor a
-// value before the whole of it is taken for text.
-const maxStrayLines = 10
 
 func readFile(dir fs.FS, name, shown string) (string, error) {
 	file, err := dir.Open(name)
@@ -25,35 +20,17 @@ func readFile(dir fs.FS, name, shown string) (string, error) {
 	return mdfile.ToLF(string(data)), err
 }
 
-// readMarkdown gives the front matter and the body of a file. What cannot be
-// read as front matter is kept, as a field or in the body.
+// readMarkdown gives the front matter and the body of a file.
 func readMarkdown(dir fs.FS, name, shown string) (loose.Value, string, error) {
-	original, err := readFile(dir, name, shown)
+	text, err := readFile(dir, name, shown)
 	if err != nil {
 		return loose.Value{}, "", err
 	}
-	src := original
-	var stray []string
-	for len(stray) <= maxStrayLines {
-		front, err := mdfile.ParseFront(src)
-		at, failed := errors.AsType[*mdfile.Error](err)
-		if !failed {
-			fields := loose.FieldsOf(front)
-			fields.Items = append(fields.Items, loose.Value{Kind: loose.Array, Key: "unread_lines", Items: loose.TextValues(stray)})
-			return fields, src[front.Body:], nil
-		}
-		lines := strings.Split(src, "\n")
-		line := lines[at.Line-1]
-		if mdfile.IsConflictMarker(line) {
-			return loose.Value{}, "", conflicted(shown, at.Line)
-		}
-		if strings.TrimSpace(line) == "---" { // never closed
-			break
-		}
-		lines[at.Line-1], stray = "", append(stray, line)
-		src = strings.Join(lines, "\n")
+	fields, body, conflictLine := loose.Markdown(text)
+	if conflictLine > 0 {
+		return loose.Value{}, "", conflicted(shown, conflictLine)
 	}
-	return loose.Value{Kind: loose.Object}, original, nil
+	return fields, body, nil
 }
 
 // readSettings reads the first of some YAML files that exists. They only

@@ -1,4 +1,4 @@
-package gitstore
+package precommit
 
 import (
 	"cmp"
@@ -11,13 +11,14 @@ import (
 	"regexp"
 	"strings"
 
+	"gittasks/gitstore"
 	"gittasks/gitstore/gitcmd"
 )
 
 // fillSandbox makes dir a repository in which files are staged on base. It only
 // borrows this one's objects. A linked worktree would share the user's stash
 // and refs too, and stay listed after a crash.
-func (r *Repo) fillSandbox(ctx context.Context, dir, hooks, base string, files []TreeFile) error {
+func fillSandbox(ctx context.Context, r *gitstore.Repo, dir, hooks, base string, files []gitstore.TreeFile) error {
 	sandbox, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -25,22 +26,22 @@ func (r *Repo) fillSandbox(ctx context.Context, dir, hooks, base string, files [
 	defer func() { _ = sandbox.Close() }()
 	// The hook runs from a copy, since a script often finds the checkout from its own path.
 	hooksCopy := hooks
-	for _, top := range r.toolRoots() {
+	for _, top := range toolRoots(r) {
 		if inside, err := filepath.Rel(top, hooks); err == nil && filepath.IsLocal(inside) && hooksCopy == hooks {
 			hooksCopy = inside
 		}
 	}
-	if hooks == filepath.Join(r.commonDir, "hooks") {
+	if hooks == filepath.Join(r.CommonDir(), "hooks") {
 		hooksCopy = filepath.Join(".git", "hooks")
 	}
-	if err := r.writeSandboxGitDir(ctx, sandbox, hooksCopy, base); err != nil {
+	if err := writeSandboxGitDir(ctx, r, sandbox, hooksCopy, base); err != nil {
 		return err
 	}
-	if err := (&Repo{root: dir}).stageInSandbox(ctx, sandbox, base, files); err != nil {
+	if err := stageInSandbox(ctx, sandbox, base, files); err != nil {
 		return err
 	}
-	for _, top := range r.toolRoots() {
-		if err := r.lendTools(ctx, sandbox, top); err != nil {
+	for _, top := range toolRoots(r) {
+		if err := lendTools(ctx, r, sandbox, top); err != nil {
 			return err
 		}
 	}
@@ -54,8 +55,8 @@ func (r *Repo) fillSandbox(ctx context.Context, dir, hooks, base string, files [
 
 // writeSandboxGitDir gives the sandbox copies of this repository's settings and
 // refs, with the current branch at base.
-func (r *Repo) writeSandboxGitDir(ctx context.Context, sandbox *os.Root, hooks, base string) error {
-	settings, err := r.gitAsConfigured("config", "-z", "--list").Records(ctx)
+func writeSandboxGitDir(ctx context.Context, r *gitstore.Repo, sandbox *os.Root, hooks, base string) error {
+	settings, err := r.GitAsConfigured("config", "-z", "--list").Records(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,15 +76,15 @@ func (r *Repo) writeSandboxGitDir(ctx context.Context, sandbox *os.Root, hooks, 
 	return errors.Join(
 		sandbox.MkdirAll(".git/objects/info", 0o700),
 		sandbox.Mkdir(".git/refs", 0o700),
-		sandbox.WriteFile(".git/objects/info/alternates", []byte(filepath.ToSlash(r.commonDir)+"/objects\n"), 0o600),
+		sandbox.WriteFile(".git/objects/info/alternates", []byte(filepath.ToSlash(r.CommonDir())+"/objects\n"), 0o600),
 		sandbox.WriteFile(".git/HEAD", []byte("ref: "+branch+"\n"), 0o600),
 		sandbox.WriteFile(".git/packed-refs", refs, 0o600),
 		sandbox.WriteFile(".git/config", []byte(config), 0o600),
-		lend(sandbox, filepath.Join(r.gitDir, "info", "sparse-checkout"), ".git/info/sparse-checkout", false),
-		lend(sandbox, filepath.Join(r.commonDir, "info", "attributes"), ".git/info/attributes", false),
-		lend(sandbox, filepath.Join(r.commonDir, "info", "exclude"), ".git/info/exclude", false),
-		lend(sandbox, filepath.Join(r.commonDir, "shallow"), ".git/shallow", false),
-		lend(sandbox, filepath.Join(r.gitDir, "git-crypt"), ".git/git-crypt", true))
+		lend(sandbox, filepath.Join(r.GitDir(), "info", "sparse-checkout"), ".git/info/sparse-checkout", false),
+		lend(sandbox, filepath.Join(r.CommonDir(), "info", "attributes"), ".git/info/attributes", false),
+		lend(sandbox, filepath.Join(r.CommonDir(), "info", "exclude"), ".git/info/exclude", false),
+		lend(sandbox, filepath.Join(r.CommonDir(), "shallow"), ".git/shallow", false),
+		lend(sandbox, filepath.Join(r.GitDir(), "git-crypt"), ".git/git-crypt", true))
 }
 
 // sandboxConfig writes records of `git config -z --list` as a file, without
@@ -110,8 +111,13 @@ func sandboxConfig(settings []string, overrides ...string) string {
 	return file.String()
 }
 
-// stageInSandbox checks out base, and then files, in the sandbox that r is.
-func (r *Repo) stageInSandbox(ctx context.Context, sandbox *os.Root, base string, files []TreeFile) error {
+// stageInSandbox checks out base, and then files, in the sandbox.
+func stageInSandbox(ctx context.Context, sandbox *os.Root, base string, files []gitstore.TreeFile) error {
+	r, err := gitstore.Open(ctx, sandbox.Name())
+	if err != nil {
+		return err
+	}
+	defer r.Close()
 	const skipDownloads = "GIT_LFS_SKIP_SMUDGE=1"
 	if base != "" {
 		if err := r.Git("read-tree", "--reset", "-u", "--no-recurse-submodules", base).WithEnv(skipDownloads).Run(ctx); err != nil {
@@ -142,7 +148,7 @@ func (r *Repo) stageInSandbox(ctx context.Context, sandbox *os.Root, base string
 
 // lendTools gives the sandbox what a hook may need from the checkout at top and
 // no commit holds: ignored files such as node_modules, and new settings files.
-func (r *Repo) lendTools(ctx context.Context, sandbox *os.Root, top string) error {
+func lendTools(ctx context.Context, r *gitstore.Repo, sandbox *os.Root, top string) error {
 	for _, selection := range [][]string{{"--ignored", "--directory"}, {":(glob).*", ":(glob)lefthook*", ".husky"}} {
 		list := r.Git(append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, selection...)...)
 		list.WithDir(top)

@@ -1,8 +1,9 @@
-package gitstore
+// Package precommit asks the repository's own pre-commit hook about files that we
+// are about to commit, in a temporary repository where it can disturb nothing.
+package precommit
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"gittasks/gitstore"
 	"gittasks/gitstore/gitcmd"
 	"gittasks/gitstore/internal/fspath"
 	"gittasks/internal/fault"
@@ -25,52 +27,35 @@ const (
 	hookTimeLimit = 2 * time.Minute
 	// hookTimeSetting is the git setting that replaces hookTimeLimit, in seconds.
 	hookTimeSetting = "tasks.preCommitTimeout"
-	// checkingVariable is set for a hook that RunPreCommit starts.
+	// checkingVariable is set for a hook that Run starts.
 	checkingVariable = "GIT_TASKS_PRE_COMMIT"
 	maxHookOutput    = 8000
 )
 
-// InsidePreCommitCheck reports whether this process descends from RunPreCommit.
-func InsidePreCommitCheck() bool { return os.Getenv(checkingVariable) != "" }
+// Running reports whether this process descends from Run.
+func Running() bool { return os.Getenv(checkingVariable) != "" }
 
-// HasPreCommitHook reports whether the repository has a pre-commit hook that
+// Exists reports whether the repository has a pre-commit hook that
 // does more than call git-tasks. It starts no process.
-func (r *Repo) HasPreCommitHook() bool { return r.preCommitFolder() != "" }
-
-// HooksDir is the folder from which git runs this checkout's hooks.
-func (r *Repo) HooksDir() string { return r.hooksDirFrom(cmp.Or(r.root, r.gitDir)) }
-
-func (r *Repo) hooksDirFrom(top string) string {
-	switch dir := r.Config("core.hooksPath"); {
-	case dir == "":
-		return filepath.Join(r.commonDir, "hooks")
-	case strings.HasPrefix(dir, "~/"):
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, dir[2:])
-	case filepath.IsAbs(dir) || os.IsPathSeparator(dir[0]) || dir[0] == '~' || dir[0] == '%':
-		return filepath.Clean(dir)
-	default:
-		return filepath.Join(top, dir)
-	}
-}
+func Exists(r *gitstore.Repo) bool { return hookFolder(r) != "" }
 
 // toolRoots lists the checkouts in which the hook and its tools may be: this
 // one, and then the main one, since a new worktree has nothing installed.
-func (r *Repo) toolRoots() []string {
+func toolRoots(r *gitstore.Repo) []string {
 	var roots []string
-	if r.root != "" {
-		roots = append(roots, r.root)
+	if r.Root() != "" {
+		roots = append(roots, r.Root())
 	}
-	if r.gitDir != r.commonDir && filepath.Base(r.commonDir) == ".git" && !r.ConfigBool("core.bare", false) {
-		roots = append(roots, filepath.Dir(r.commonDir))
+	if r.GitDir() != r.CommonDir() && filepath.Base(r.CommonDir()) == ".git" && !r.ConfigBool("core.bare", false) {
+		roots = append(roots, filepath.Dir(r.CommonDir()))
 	}
 	return roots
 }
 
-// preCommitFolder is the folder that holds the user's pre-commit hook, or "".
-func (r *Repo) preCommitFolder() string {
-	for _, top := range append(r.toolRoots(), r.gitDir) {
-		dir := r.hooksDirFrom(top)
+// hookFolder is the folder that holds the user's pre-commit hook, or "".
+func hookFolder(r *gitstore.Repo) string {
+	for _, top := range append(toolRoots(r), r.GitDir()) {
+		dir := r.HooksDirFrom(top)
 		script := filepath.Join(dir, "pre-commit")
 		if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {
 			continue
@@ -92,12 +77,12 @@ func onlyCallsUs(script string) bool {
 	return err == nil && ours.Match(content)
 }
 
-// RunPreCommit asks the repository's pre-commit hook about a commit of files on
+// Run asks the repository's pre-commit hook about a commit of files on
 // base, which is "" on an unborn branch. It takes no lock. The hook runs in a
 // temporary repository, and whatever it changes there is discarded. A refusal
 // is a Protected fault.
-func (r *Repo) RunPreCommit(ctx context.Context, base string, files []TreeFile) error {
-	hooks := r.preCommitFolder()
+func Run(ctx context.Context, r *gitstore.Repo, base string, files []gitstore.TreeFile) error {
+	hooks := hookFolder(r)
 	if hooks == "" || len(files) == 0 {
 		return nil
 	}
@@ -108,7 +93,7 @@ func (r *Repo) RunPreCommit(ctx context.Context, base string, files []TreeFile) 
 	defer func() { _ = os.RemoveAll(dir) }()
 	watch, finish := startJanitor(ctx, dir)
 	defer finish()
-	if err := r.fillSandbox(ctx, dir, hooks, base, files); err != nil {
+	if err := fillSandbox(ctx, r, dir, hooks, base, files); err != nil {
 		return fmt.Errorf("cannot prepare a checkout for the pre-commit hook: %w", gitcmd.ExplainWrite(err))
 	}
 
