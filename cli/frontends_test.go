@@ -240,7 +240,8 @@ func sampleOf(schema any) any {
 func postEveryForm(t *testing.T) {
 	repo, mux := testrepo.New(t), http.NewServeMux()
 	repo.Write(".tasks/1.md", "# One\n\n- [ ] 1\n")
-	if _, err := web.Mount(t.Context(), mux, web.Options{Dir: repo.Dir, NoAuth: true, ReadOnly: true}); err != nil {
+	repo.Write(".git/MERGE_HEAD", "") // Every change is refused during a merge, so the task stays as it is.
+	if _, err := web.Mount(t.Context(), mux, web.Options{Dir: repo.Dir, NoAuth: true}); err != nil {
 		t.Fatal(err)
 	}
 	// The page's script sends these without a form.

@@ -41,7 +41,8 @@ func filesOnDisk(t *testing.T, repo *testrepo.Repo) map[string][32]byte {
 		// Reads keep these, which are rebuilt if they are lost.
 		derived := strings.HasPrefix(name, "/.git/tasks/cache") || name == "/.git/tasks/copies/checkpoint" || name == "/.git/tasks/copies/anchors"
 		told := strings.HasPrefix(name, "/.git/tasks/news") // what an agent has been told, in any reply
-		if err != nil || entry.IsDir() || derived || told || name == "/.git/tasks/lock" {
+		fetchTime := name == "/.git/tasks/fetched.json"
+		if err != nil || entry.IsDir() || derived || told || fetchTime || name == "/.git/tasks/lock" {
 			return err
 		}
 		data, err := os.ReadFile(path)

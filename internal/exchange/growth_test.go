@@ -18,7 +18,7 @@ func hardSources() []testgrowth.Shape {
 		{Piece: "- [ ] The same" + subject + "\n"},
 		{Piece: "- [ ] 1. Box %d" + subject + "\n"},
 		{Piece: "## Part %d" + subject + "\n- [ ] Box" + subject + "\n"},
-		{Start: "- [ ] A\n", Piece: "  a line\n"},
+		{Start: "- [ ] A\n", Piece: "  It" + subject + "\n"},
 		{Start: "- [ ] A ", Piece: "[P] "},
 		{Start: "- [ ] A\n", Piece: "  - _Requirements: %d_\n"},
 		{Start: "- [ ] A", Piece: " #l%d"},
