@@ -140,7 +140,6 @@ func keysActOnTheCardInView(t *testing.T, browser context.Context) {
 }
 
 func claimsAreAskedAbout(t *testing.T, browser context.Context) {
-	testrepo.Long(t)
 	repo := withTasks(t, map[string]string{"here": "", "own1": "", "other1": "", "late1": "", "box": ""})
 	repo.With("GIT_TASKS_AGENT=worker").Tasks("start", "here")
 	work := repo.Worktree("work")
@@ -205,7 +204,6 @@ func claimsAreAskedAbout(t *testing.T, browser context.Context) {
 }
 
 func dialogsAskAfresh(t *testing.T, browser context.Context) {
-	testrepo.Long(t)
 	repo := withTasks(t, map[string]string{"a": "depends_on: [needed]", "needed": "aliases: [OLD-1]", "b": "", "c": ""})
 	b := newTab(t, browser, repo.Serve("--no-auth"))
 	b.open("/task/a")
@@ -259,7 +257,6 @@ func dialogsAskAfresh(t *testing.T, browser context.Context) {
 }
 
 func arrangingTasks(t *testing.T, browser context.Context) {
-	testrepo.Long(t)
 	repo := withTasks(t, map[string]string{"a": "", "b": "", "c": "", "d": ""})
 	b := newTab(t, browser, repo.Serve("--no-auth"))
 	// shows waits for the tree, with a dot for each level of depth.

@@ -20,8 +20,9 @@ import (
 func TestBrowser(t *testing.T) {
 	t.Parallel()
 	browser := startBrowser(t)
+	t.Run("a first visit", func(t *testing.T) { firstVisit(t, browser) })
+	t.Run("run from Home", func(t *testing.T) { runFromHome(t, browser) })
 	for name, test := range map[string]func(*testing.T, context.Context){
-		"a first visit":            firstVisit,
 		"around every page":        aroundEveryPage,
 		"signing in":               signingIn,
 		"the board":                board,
@@ -35,14 +36,18 @@ func TestBrowser(t *testing.T) {
 		"a long list of documents": longListOfDocuments,
 		"audit and undo":           auditAndUndo,
 		"figures are true":         figuresAreTrue,
-		"run from Home":            runFromHome,
+		"the rest of the inbox":    restOfTheInbox,
+		"lost work":                lostWork,
 		"changes arrive":           changesArrive,
 		"angle brackets":           angleBrackets,
 		"markup stays text":        markupStaysText,
 		"pages are accessible":     pagesAreAccessible,
 		"typing outlives its task": typingOutlivesItsTask,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, browser) })
+		t.Run(name, func(t *testing.T) {
+			testrepo.Long(t)
+			test(t, browser)
+		})
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 
 type homeView struct {
 	Inbox    inboxView
-	Lost     paged[rescue.Loss]
+	Lost     paged[[]rescue.Loss] // by task
 	Sync     project.SyncState
 	Issues   paged[issueLink.Linked]
 	Tags     paged[lists.Tag]
@@ -70,10 +70,11 @@ func (view *homeView) readSync(v *visit) error {
 }
 
 // listLosses makes the whole search only when asked, since that reads the history.
+// A task's losses stay together, because they are restored or discarded together.
 func (view *homeView) listLosses(v *visit) (err error) {
 	const lossesPerPage = 5
 	var reply engine.Reply[[]rescue.Loss]
-	if v.Has("lost", "all") {
+	if v.Has("lost", "all") && !v.Closed {
 		reply, err = history.Rescue(v.ctx, v.engine, history.RescueRequest{})
 	} else {
 		reply, err = history.Lost(v.ctx, v.engine)
@@ -81,7 +82,16 @@ func (view *homeView) listLosses(v *visit) (err error) {
 	if err != nil { // The rest of the page is still of use.
 		v.Warnings = append(v.Warnings, "the search for lost work failed: "+err.Error())
 	}
-	view.Lost = pageOf(v.page, "_lost", reply.Data, lossesPerPage)
+	var byTask [][]rescue.Loss
+	places := map[string]int{}
+	for _, loss := range reply.Data {
+		place, known := places[loss.ID]
+		if !known {
+			place, places[loss.ID], byTask = len(byTask), len(byTask), append(byTask, nil)
+		}
+		byTask[place] = append(byTask[place], loss)
+	}
+	view.Lost = pageOf(v.page, "_lost", byTask, lossesPerPage)
 	return nil
 }
 
