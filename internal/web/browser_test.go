@@ -16,12 +16,11 @@ import (
 	"gittasks/internal/testrepo"
 )
 
-// TestBrowser holds every test that needs Chromium, so that they share one.
+// TestBrowser holds every test that needs Chromium, so that they share one. Only the first runs with -short.
 func TestBrowser(t *testing.T) {
 	t.Parallel()
 	browser := startBrowser(t)
 	t.Run("a first visit", func(t *testing.T) { firstVisit(t, browser) })
-	t.Run("run from Home", func(t *testing.T) { runFromHome(t, browser) })
 	for name, test := range map[string]func(*testing.T, context.Context){
 		"around every page":        aroundEveryPage,
 		"signing in":               signingIn,
@@ -36,6 +35,7 @@ func TestBrowser(t *testing.T) {
 		"a long list of documents": longListOfDocuments,
 		"audit and undo":           auditAndUndo,
 		"figures are true":         figuresAreTrue,
+		"run from Home":            runFromHome,
 		"the rest of the inbox":    restOfTheInbox,
 		"lost work":                lostWork,
 		"changes arrive":           changesArrive,
