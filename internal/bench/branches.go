@@ -52,6 +52,19 @@ func (b *bench) manyBranches() error {
 	if err != nil {
 		return err
 	}
+	// The server starts only now, so that it does nothing while the commands are timed.
+	server, err := b.startDashboard(s)
+	if err != nil {
+		return err
+	}
+	home, beside := func() *call { return server.page("/", "branch1") }, []*call{list()}
+	err = b.compare(title+", in a running dashboard", []string{"`list`"},
+		row{"`list`", beside[0], []*call{nil}},
+		row{"Home", home(), beside},
+		row{"Home, after a commit on one branch", after(home(), commitOn("branch1")), beside})
+	if server.stop(); err != nil {
+		return err
+	}
 	few, cold := *b, []*call{after(list(), dropCache)}
 	few.runs = min(b.runs, 3)
 	return few.compare(title+", with no cache", []string{"`list`"},

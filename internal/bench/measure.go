@@ -21,8 +21,8 @@ type call struct {
 	vary func(run int) (string, error)
 	// tool makes the command an MCP server, timed until it has answered this call.
 	tool *toolCall
-	// server makes this a call of the tool named by program, in a server that is running.
-	server *runningServer
+	// server makes this a request, to a server that is running, for the tool or page named by program.
+	server interface{ time(*call) (sample, error) }
 	// want must be in the output, so that a failure is never timed.
 	want string
 	slow bool // a peer: run a few times only

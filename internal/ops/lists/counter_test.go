@@ -28,15 +28,15 @@ type script struct {
 func (s *script) commit(ref string, parents ...string) (mark string) {
 	s.commits++
 	when := time.Now().Add(time.Duration(s.commits-1000) * time.Second).Unix()
-	fmt.Fprintf(s, "commit %s\nmark :%d\ncommitter dev <dev@example.com> %d +0000\ndata 0\nfrom %s\n", ref, s.commits, when, parents[0])
+	fmt.Fprintf(&s.Builder, "commit %s\nmark :%d\ncommitter dev <dev@example.com> %d +0000\ndata 0\nfrom %s\n", ref, s.commits, when, parents[0])
 	for _, parent := range parents[1:] {
-		fmt.Fprintf(s, "merge %s\n", parent)
+		fmt.Fprintf(&s.Builder, "merge %s\n", parent)
 	}
 	return fmt.Sprint(":", s.commits)
 }
 
 func (s *script) write(file, content string) {
-	fmt.Fprintf(s, "M 100644 inline .tasks/%s\ndata %d\n%s\n", file, len(content), content)
+	fmt.Fprintf(&s.Builder, "M 100644 inline .tasks/%s\ndata %d\n%s\n", file, len(content), content)
 }
 
 func (s *script) run(t *testing.T, r *testrepo.Repo) {
@@ -61,21 +61,21 @@ func (s *script) change(random *rand.Rand, number int) {
 		pick("", "", "", "parent: "+other()+"\n") + pick("", "", "depends_on: ["+other()+"]\n") + pick("", "", "", "assignee: reviewer\n") + "---\n\n# Task\n"
 	switch random.IntN(24) {
 	case 0:
-		fmt.Fprintf(s, "D .tasks/%s\n", file)
+		fmt.Fprintf(&s.Builder, "D .tasks/%s\n", file)
 	case 1:
-		fmt.Fprintf(s, "D .tasks/%s\n", file)
+		fmt.Fprintf(&s.Builder, "D .tasks/%s\n", file)
 		s.write(fmt.Sprintf("_deleted/t%d.md", number), content)
 	case 2:
 		s.write(file, "---\nstatus: [\n")
 	case 3:
-		fmt.Fprintf(s, "D .tasks/%s\n", file)
+		fmt.Fprintf(&s.Builder, "D .tasks/%s\n", file)
 		fallthrough
 	case 4:
 		s.write(fmt.Sprintf("%st%d--again.md", pick("", "web/", "b1/"), number), content)
 	case 5:
 		s.write(pick("", "web/", "b2/")+"README.md", "---\ndescription: "+other()+"\n"+pick("", "branches: [b3]\n")+"---\n")
 	case 6:
-		fmt.Fprintf(s, "M 120000 inline .tasks/%s\ndata 5\nt1.md\n", file)
+		fmt.Fprintf(&s.Builder, "M 120000 inline .tasks/%s\ndata 5\nt1.md\n", file)
 	default:
 		s.write(file, content)
 	}
