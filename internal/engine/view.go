@@ -235,18 +235,26 @@ type Held struct {
 
 // Counts gives the figures of each list that has tasks.
 func (s *Scope) Counts() map[string]Counts {
-	byList := map[string]Counts{}
-	graph := s.Store.Graph()
+	byList, graph := map[string]Counts{}, s.Store.Graph()
+	// A list's tasks mostly come one after another, so the map is used only where the list changes.
+	var list string
+	var counts Counts
 	for n := range graph.All() {
-		counts := byList[n.List]
-		if counts.Statuses == nil {
-			counts.Statuses = map[task.Status]int{}
+		if n.List != list || counts.Statuses == nil {
+			if counts.Total > 0 {
+				byList[list] = counts
+			}
+			if list, counts = n.List, byList[n.List]; counts.Statuses == nil {
+				counts.Statuses = map[task.Status]int{}
+			}
 		}
 		counts.Add(n.Status)
 		if counts.Statuses[query.Stage(n.Status, s.workOn(n))]++; graph.Ready(n, s.Claims.Hold) {
 			counts.Ready++
 		}
-		byList[n.List] = counts
+	}
+	if counts.Total > 0 {
+		byList[list] = counts
 	}
 	return byList
 }

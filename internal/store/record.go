@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -99,8 +100,17 @@ func (r *recordReader) decode(file, record string) (_ *task.Meta, doubts []task.
 	for in.rest != "" {
 		doubts = append(doubts, task.Doubt{Line: int(in.number()), Cause: in.text()})
 	}
-	r.meta.Path = file
+	r.meta.Path, r.meta.Status, r.meta.Priority = file, constantFor(r.meta.Status, task.Statuses()), constantFor(r.meta.Priority, task.Priorities())
 	return &r.meta, doubts, nil
+}
+
+// constantFor gives the constant that equals a value. A walk over all tasks then compares a few bytes that
+// are in the processor's cache, rather than fetching each task's record.
+func constantFor[T ~string](value T, constants []T) T {
+	if i := slices.Index(constants, value); i >= 0 {
+		return constants[i]
+	}
+	return value
 }
 
 type encoder []byte

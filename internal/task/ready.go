@@ -1,5 +1,7 @@
 package task
 
+import "slices"
+
 // Hold is what the world outside a snapshot has to say about a task.
 type Hold int
 
@@ -36,28 +38,39 @@ type Wait struct {
 
 // Wait says what n is waiting for. A ready task waits for nothing.
 func (g *Graph) Wait(n *Node, holds Holds) Wait {
+	wait := Wait{Obstacle: g.obstacle(n, holds)}
+	switch wait.Obstacle {
+	case OpenChildren:
+		wait.On = IDs(n.ActiveChildren())
+	case AncestorStatus:
+		wait.On = []string{n.HeldBackBy().ID}
+	case OpenDependencies:
+		wait.On = g.Unmet(n)
+	case NoObstacle, OwnStatus, Held, Cyclic:
+	}
+	return wait
+}
+
+// obstacle is asked of every task when they are counted, so it builds no list.
+func (g *Graph) obstacle(n *Node, holds Holds) Obstacle {
 	if n.Status != Pending && n.Status != InProgress {
-		return Wait{Obstacle: OwnStatus}
+		return OwnStatus
 	}
 	switch hold := holds(n); {
 	case hold == Claimed || hold == HeldOnDefault:
-		return Wait{Obstacle: Held}
+		return Held
 	case n.Status == InProgress && hold != Expired:
-		return Wait{Obstacle: OwnStatus}
+		return OwnStatus
+	case slices.ContainsFunc(n.Children, func(child *Node) bool { return !child.Status.Finished() }):
+		return OpenChildren
+	case g.InCycle(n):
+		return Cyclic
+	case n.HeldBackBy() != nil:
+		return AncestorStatus
+	case !g.eachUnmet(n, func(string) bool { return false }):
+		return OpenDependencies
 	}
-	if active := n.ActiveChildren(); len(active) > 0 {
-		return Wait{OpenChildren, IDs(active)}
-	}
-	if g.InCycle(n) {
-		return Wait{Obstacle: Cyclic}
-	}
-	if ancestor := n.HeldBackBy(); ancestor != nil {
-		return Wait{AncestorStatus, []string{ancestor.ID}}
-	}
-	if unmet := g.Unmet(n); len(unmet) > 0 {
-		return Wait{OpenDependencies, unmet}
-	}
-	return Wait{}
+	return NoObstacle
 }
 
 // HeldBackBy gives the nearest ancestor that is neither pending nor in progress, or nil.
@@ -71,13 +84,22 @@ func (n *Node) HeldBackBy() *Node {
 }
 
 // Ready reports whether work on n can begin.
-func (g *Graph) Ready(n *Node, holds Holds) bool { return g.Wait(n, holds).Obstacle == NoObstacle }
+func (g *Graph) Ready(n *Node, holds Holds) bool { return g.obstacle(n, holds) == NoObstacle }
 
 // Unmet gives the dependencies of n and of its ancestors that are not
 // finished, or whose code is on another branch. A deleted task is not waited
 // for, but an unknown one is, since a merge may yet bring it.
 func (g *Graph) Unmet(n *Node) []string {
 	var unmet []string
+	g.eachUnmet(n, func(id string) bool {
+		unmet = append(unmet, id)
+		return true
+	})
+	return unmet
+}
+
+// eachUnmet yields what Unmet gives, and reports whether it came to the end.
+func (g *Graph) eachUnmet(n *Node, yield func(id string) bool) bool {
 	for at := range n.Lineage() {
 		for i, id := range at.DependsOn {
 			var needed *Node
@@ -86,12 +108,12 @@ func (g *Graph) Unmet(n *Node) []string {
 			} else {
 				needed = g.Get(id)
 			}
-			if needed != nil && !g.delivered(needed) || needed == nil && g.Absence(id) != Deleted {
-				unmet = append(unmet, id)
+			if met := needed != nil && g.delivered(needed) || needed == nil && g.Absence(id) == Deleted; !met && !yield(id) {
+				return false
 			}
 		}
 	}
-	return unmet
+	return true
 }
 
 // Next picks, from candidates in tree order, the ready task with the highest
