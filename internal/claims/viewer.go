@@ -30,12 +30,15 @@ func (s *Set) Viewer(ctx context.Context, from elsewhere.Place, commits []string
 	return &Viewer{others, s, slices.Collect(maps.Keys(s.live))}, err
 }
 
-// From gives the part of a branch's tasks that may stand otherwise than the base's do with no claims, and the holds on them.
+// From gives the tasks of a branch whose status or readiness may differ from the unclaimed base's, and the holds on them.
 // The holds are nil for a branch that has to be loaded in full, such as one that has changed a task since claiming it.
 func (v *Viewer) From(ctx context.Context, place gitstore.Place) (store.Part, *Set, error) {
 	view, ok, err := v.View(ctx, place.Commit, v.ids)
 	if !ok {
 		return store.Part{}, nil, err
+	}
+	if view.Tasks.Config.Lease != v.judged.lease { // Claims and fetched work expire at other times there.
+		return store.Part{}, nil, nil
 	}
 	for _, claim := range v.judged.live {
 		if !claim.Remote && claim.Branch == place.Branch && statusIn(view.Tasks.Graph(), claim.Task) != claim.Status {

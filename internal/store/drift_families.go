@@ -82,7 +82,7 @@ func linkedIDs(meta *task.Meta) []string {
 	return append([]string{meta.Parent}, meta.DependsOn...)
 }
 
-// links is what a version has to do with the base's tasks.
+// links places a version among the base's tasks: the families that it belongs to or names, and where its file sorts.
 type links struct {
 	families []int
 	// stored is the index that its path has, or would have, among the base's stored tasks.
@@ -108,7 +108,7 @@ func (d *Drift) linksOf(v *version) *links {
 	return v.links
 }
 
-// familiesOf gives, in order, the base's stored tasks that are linked to the IDs, or to what the commits have otherwise.
+// familiesOf gives, in order, the base's stored tasks that are linked to the IDs, or to a file in which a commit differs.
 func (d *Drift) familiesOf(commits, ids []string) (chosen []int) {
 	wanted := make([]bool, len(d.families.byID))
 	for _, id := range ids {

@@ -7,12 +7,11 @@ import (
 
 	"gittasks/gitstore"
 	"gittasks/internal/config"
-	"gittasks/internal/fault"
 	"gittasks/internal/task"
 )
 
-// Part is the tasks of a commit that may stand otherwise than in a drift's base. No link leads from one of them
-// to any other task, so their graph says of each what the commit's whole graph would.
+// Part is the tasks of a commit whose status or readiness may differ from a drift's base. No link leads from one
+// of them to any other task, so their graph says of each what the commit's whole graph would.
 type Part struct {
 	// Tasks has those tasks, and all of the commit's lists. It is for counting, and reads no texts.
 	Tasks *Snapshot
@@ -21,8 +20,8 @@ type Part struct {
 	Replaces []int
 }
 
-// Part gives the part of a commit that is linked to the tasks with some folded IDs, or to one that it or a related
-// commit has otherwise than the base. The drift must have all of the commits. The next call overwrites the part.
+// Part gives the part of a commit that is linked to the tasks with some folded IDs, or to a task in which it or a related
+// commit differs from the base. The drift must have all of the commits. The next call overwrites the part.
 func (d *Drift) Part(commit string, related, ids []string) (Part, error) {
 	chosen := d.familiesOf(append([]string{commit}, related...), ids)
 	base, own := d.Base, d.differing[commit]
@@ -74,13 +73,15 @@ func (d *Drift) Part(commit string, related, ids []string) (Part, error) {
 	return part, nil
 }
 
-// addOtherFiles gives a part a commit's own READMEs and deleted tasks, and refuses its settings as Load would.
+// addOtherFiles gives a part a commit's own READMEs, deleted tasks and settings.
 func (d *Drift) addOtherFiles(s *Snapshot, own []*version) error {
 	for _, v := range own { // What is removed goes first, since a file may only have been renamed.
 		if v.place.Kind == task.DeletedFile && s.deleted[v.id()] == v.Path {
 			delete(s.deleted, v.id())
 		} else if v.place.Kind == task.ReadmeFile && s.readmes[v.place.List].path == v.Path {
 			delete(s.readmes, v.place.List)
+		} else if v.Path == task.ConfigPath {
+			s.Config = config.Default()
 		}
 	}
 	for _, v := range own {
@@ -94,7 +95,7 @@ func (d *Drift) addOtherFiles(s *Snapshot, own []*version) error {
 		case v.place.Kind == task.ReadmeFile:
 			s.readmes[v.place.List] = *v.readme
 		case v.Path == task.ConfigPath:
-			if _, _, err := config.Parse([]byte(v.record)); fault.Is(err, fault.FormatTooNew) {
+			if err := s.setConfig([]byte(v.record), nil); err != nil {
 				return err
 			}
 		}

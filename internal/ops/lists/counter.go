@@ -16,12 +16,13 @@ import (
 )
 
 // counter gives the figures of every tag. Branches mostly have the same tasks, so it counts the default branch's
-// once, and for each other branch only those that may stand otherwise there.
+// once, and for each other branch only those whose status or readiness may differ there.
 type counter struct {
 	*engine.Scope
 	// viewer is nil if branches cannot be compared. Each is then loaded in full, which names what is wrong with it.
 	viewer func() *claims.Viewer
-	// kinds sorts the base's tasks, with none held, by all that is counted. kindOf gives each one's, in the graph's order.
+	// kinds has each combination of list, status and readiness among the base's tasks, as if none were claimed.
+	// kindOf gives each task's index in it, in the graph's order.
 	kinds  []kind
 	kindOf []int
 

@@ -76,6 +76,8 @@ func (s *script) change(random *rand.Rand, number int) {
 		s.write(pick("", "web/", "b2/")+"README.md", "---\ndescription: "+other()+"\n"+pick("", "branches: [b3]\n")+"---\n")
 	case 6:
 		fmt.Fprintf(&s.Builder, "M 120000 inline .tasks/%s\ndata 5\nt1.md\n", file)
+	case 7:
+		fmt.Fprintf(&s.Builder, "D .tasks/_deleted/t%d.md\n", number)
 	default:
 		s.write(file, content)
 	}
@@ -147,6 +149,20 @@ func TestABranchFromALaterReleaseIsNamedAndLeftOut(t *testing.T) {
 	if len(listed.Data) != 1 || len(listed.Warnings) != 1 || !strings.Contains(listed.Warnings[0], "the tag later cannot be read") {
 		t.Errorf("got %+v, with %q", listed.Data, listed.Warnings)
 	}
+}
+
+func TestABranchIsCountedByItsOwnLease(t *testing.T) {
+	r, s := te.New(t, te.Tasks{"held": ""}), &script{}
+	r.Git("branch", "working")
+	r.Git("branch", "other")
+	_, err := te.Update(t, te.Agent(r, "dev").OnTag("working"), te.Step("held", engine.Action{}, task.Step{To: task.InProgress}))
+	te.Expect(t, err, "")
+	s.commit("refs/heads/impatient", "refs/heads/main^0")
+	s.write("config.yml", "lease: 1h\n")
+	s.run(t, r)
+	e := te.Person(r)
+	e.Clock = func() time.Time { return time.Now().Add(2 * time.Hour) }
+	expectListedAsShown(t, e)
 }
 
 // Loading a branch's tasks allocates a third of what the two operations do with one branch.
