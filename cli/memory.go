@@ -24,6 +24,6 @@ func delayFirstCollection() {
 // collectOften is for a command that holds much at once. It keeps the heap near that, rather than at twice as much.
 func collectOften() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(10)
 	}
 }

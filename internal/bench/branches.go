@@ -101,7 +101,7 @@ func (b *bench) addBranches(s store, free []task, branches int) error {
 // importing times one import into an empty store, beside git's adding and committing of the files that it wrote.
 func (b *bench) importing() error {
 	table := [][]string{{"Tasks", "Source", "Time", "CPU", "Peak memory", "Against the source", "`git add` and `git commit`"}}
-	for _, tasks := range []int{2 * b.scale, 20 * b.scale} {
+	for _, tasks := range []int{10 * b.scale, 100 * b.scale} {
 		cells, err := b.importOf(tasks)
 		if err != nil {
 			return err

@@ -49,7 +49,7 @@ func suites() []suite {
 		{"log", "one task's log in 10,000 commits", (*bench).history},
 		{"branch", "a branch with 300 claims, behind a default branch that has moved", (*bench).branch},
 		{"branches", "tag list, inbox, standup and the dashboard's Home with 10,000 tasks and 200 branches", (*bench).manyBranches},
-		{"import", "importing 2,000 and 20,000 tasks", (*bench).importing},
+		{"import", "importing 10,000 and 100,000 tasks (slow)", (*bench).importing},
 		{"code", "a mutation beside 100,000 code files", (*bench).codeFiles},
 		{"large", "100,000 tasks against 10,000 (slow)", (*bench).large},
 		{"growth", "the git directory after 5,000 mutations (slow)", (*bench).growth},
