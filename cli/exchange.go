@@ -31,7 +31,7 @@ func (a *app) importCommand() *cobra.Command {
 	c.Flags().StringArrayVar(&options.Map, "map", nil, "read a CSV column as `FIELD=COLUMN`, or a status as STATUS=WORD; repeatable")
 	c.flag(&options.Dates, "dates", "the `ORDER` of a CSV date such as 01/02/2026: dmy or mdy").choices("dates", "dmy", "mdy")
 	return c.flag(&a.dryRun, "dry-run", "only report what would be imported").does(func(ctx context.Context) (err error) {
-		collectOften()
+		limitMemory()
 		progress, erase := a.importProgress()
 		options.Dir, options.Now = a.workingDir(), a.engine().Now()
 		var src *source.Source

@@ -14,16 +14,13 @@ func delayFirstCollection() {
 		return
 	}
 	const delayed = 800
-	runtime.AddCleanup(new(*int), func(usual int) {
-		if chosen := debug.SetGCPercent(usual); chosen != delayed {
-			debug.SetGCPercent(chosen) // the command has made its own choice since
-		}
-	}, debug.SetGCPercent(delayed))
+	runtime.AddCleanup(new(*int), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(delayed))
 }
 
-// collectOften is for a command that holds much at once. It keeps the heap near that, rather than at twice as much.
-func collectOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(10)
+// limitMemory is for a command that holds much at once. The collector then works harder as the heap nears
+// the limit, rather than letting it double. A larger heap is still allowed.
+func limitMemory() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(256 << 20)
 	}
 }

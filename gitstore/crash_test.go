@@ -90,8 +90,8 @@ func wantWholeOrNothing(t *testing.T, repo *testrepo.Repo) bool {
 func TestKilledAtEveryCallOfGit(t *testing.T) {
 	t.Parallel()
 	killed := 0
-	// The first two calls only open the repository.
-	for call := 3; ; call++ {
+	// The first call only opens the repository.
+	for call := 2; ; call++ {
 		repo := crashRepo(t)
 		out := runChild(t, withGit(t, repo, fmt.Sprintf(`[ $n != %d ] || { %s; }`, call, killWriter)), crashSteps()...)
 		whole := wantWholeOrNothing(t, repo)

@@ -139,7 +139,7 @@ func (s *safetyRun) run(seed uint64, changes int) {
 	wantSoundRepository(s.repo)
 }
 
-// write goes on past the number of changes until it has met a race and a recovery.
+// write goes on past the number of changes, without pausing, until it has met a race and a recovery.
 func (s *safetyRun) write(random *rand.Rand, changes int) {
 	writer := s.repo.With("GIT_TASKS_DEBUG=1")
 	if s.hidden {
@@ -152,8 +152,10 @@ func (s *safetyRun) write(random *rand.Rand, changes int) {
 		if enough && s.tally.of("retried") > 0 && s.tally.of("recovered") > 0 {
 			return
 		}
-		// The jitter keeps the changes from falling in step with anything.
-		time.Sleep(time.Until(start.Add(time.Duration(i)*time.Second/2 + time.Duration(random.Int64N(int64(time.Second/4))))))
+		if !enough {
+			// The jitter keeps the changes from falling in step with anything.
+			time.Sleep(time.Until(start.Add(time.Duration(i)*time.Second/2 + time.Duration(random.Int64N(int64(time.Second/4))))))
+		}
 		marker, id := fmt.Sprintf("MARK%dX", i), s.tasks[random.IntN(len(s.tasks))]
 		args := [][]string{{"add", marker}, {"progress", id, marker}, {"progress", id, marker}, {"comment", id, marker}}[random.IntN(4)]
 		cmd := writer.Command(testrepo.Binary(s.t), append(args, "--json")...)
