@@ -70,8 +70,8 @@ func ExplainWrite(err error) error {
 		return false
 	}
 	switch {
-	// Git gives no cause when it cannot fill a ref's lock file.
-	case because(syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG) || strings.Contains(said, "couldn't write '"):
+	// Git gives no cause when it cannot fill a ref's lock file, and has its own words for an index or a pack.
+	case because(syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG) || strings.Contains(said, "couldn't write '") || strings.Contains(said, "out of diskspace"):
 		return fault.New(fault.Limit, "there is no room to write: %w", err).Remedy("Free some disk space, and try again.")
 	case errors.Is(err, fs.ErrPermission) || because(syscall.EACCES, syscall.EROFS):
 		return fault.New(fault.ReadOnly, "the repository cannot be written: %w", err).
