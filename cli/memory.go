@@ -21,6 +21,6 @@ func delayFirstCollection() {
 // the limit, rather than letting it double. A larger heap is still allowed.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(256 << 20)
+		debug.SetMemoryLimit(240 << 20)
 	}
 }
