@@ -73,7 +73,6 @@ func (m teammate) expect(id, want string) {
 }
 
 func TestATeamWithAProtectedMainOnGitea(t *testing.T) {
-	testrepo.Long(t)
 	t.Parallel()
 	site := testgitea.Start(t)
 	project := site.NewUser("lead").NewRepository("shop")
