@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -175,5 +174,5 @@ func (v *visit) hold(held engine.Held, shared bool) hold {
 			return hold{Held: held}
 		}
 	}
-	return hold{held, link("/task/"+url.PathEscape(held.ID), "tag", tag)}
+	return hold{held, taskIn(tag, held.ID)}
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 
 	"gittasks/internal/engine"
@@ -52,7 +51,7 @@ func (v *visit) inbox() (view inboxView, err error) {
 		if row.Kind == oversight.Outsider { // One issue can have several.
 			row.Key += "-" + task.HashID(row.Command)
 		}
-		row.Link = link("/task/"+url.PathEscape(row.ID), "tag", cmp.Or(row.Tag, v.Tag))
+		row.Link = taskIn(cmp.Or(row.Tag, v.Tag), row.ID)
 		// A server that only shows the tasks does not show the code.
 		if v.Has("code", row.ID) && row.Kind == oversight.Review && !v.Closed {
 			if row.Code, err = v.code(waiting); err != nil {
