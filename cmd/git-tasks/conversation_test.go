@@ -60,11 +60,23 @@ func TestTwoConversationsOfOneHostAreTwoOwners(t *testing.T) {
 			if row := testmcp.Must[[]testrepo.Task](c, "task_list", nil).Data[0]; row.IsYours {
 				t.Errorf("the row is %+v", row)
 			}
+			if mine := testmcp.Must[[]testrepo.Task](c, "task_list", testmcp.Args{"where": "is:mine"}).Data; len(mine) != 0 {
+				t.Errorf("is:mine gives %+v", mine)
+			}
 			if next := testmcp.Must[any](c, "task_begin_work", nil); strings.Contains(fmt.Sprint(next.Warnings), "already hold") {
 				t.Errorf("it is warned %q", next.Warnings)
 			}
 		}
+		wantMine := func(c *testmcp.Client) {
+			t.Helper()
+			if mine := testmcp.Must[[]testrepo.Task](c, "task_list", testmcp.Args{"where": "is:mine"}).Data; len(mine) != 1 {
+				t.Errorf("is:mine gives %+v", mine)
+			}
+		}
+		wantMine(first)
 		wantRefused(second)
+		// The claim counts for more than the name that both conversations are assigned it under.
+		testmcp.Must[any](first, "task_update", testmcp.Args{"task_id": id, "assignee": "tester"})
 		// A note does not take the task from a conversation that is open.
 		testmcp.Must[any](second, "task_record_progress", testmcp.Args{"task_id": id, "content": "An aside"})
 		wantRefused(second)
@@ -76,6 +88,7 @@ func TestTwoConversationsOfOneHostAreTwoOwners(t *testing.T) {
 		if seen := testmcp.Must[sessionContext](second, "session_context", nil); !strings.Contains(fmt.Sprint(seen.NextSteps), "carry on") {
 			t.Errorf("after the first has ended, the second is told %+v", seen)
 		}
+		wantMine(second)
 		testmcp.Must[any](second, "task_begin_work", testmcp.Args{"task_id": id})
 		wantRefused(third)
 

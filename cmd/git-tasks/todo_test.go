@@ -137,15 +137,18 @@ func TestTodosOutsideARepositoryBelongToTheWorkspace(t *testing.T) {
 	state := testrepo.At(t, testrepo.TempDir(t))
 	folders := make([]*testrepo.Repo, 2)
 	var writers sync.WaitGroup
+	var clients []todoClient
 	for i := range folders {
 		folders[i] = testrepo.At(t, testrepo.TempDir(t)).With("XDG_STATE_HOME=" + state.Dir)
 		c := newTodoClient(t, folders[i], "tester")
+		clients = append(clients, c)
 		for step := range 3 {
 			writers.Go(func() { c.put(fmt.Sprintf("Folder %d, step %d", i, step)) })
 		}
 	}
 	writers.Wait()
 	for i, folder := range folders {
+		_ = clients[i].Close()
 		newTodoClient(t, folder, "tester").wantRead(fmt.Sprintf("Folder %d,", i))
 		if entries, _ := os.ReadDir(folder.Dir); len(entries) != 0 {
 			t.Errorf("the workspace holds %v", entries)

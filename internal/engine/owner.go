@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"gittasks/internal/claims"
+	"gittasks/internal/conversation"
 	"gittasks/internal/news"
 	"gittasks/internal/task"
 )
@@ -12,6 +13,9 @@ import (
 func (s *Session) Owns(claim *claims.Claim) bool {
 	return claim.Owner == s.Caller.Name && s.party.ActsFor(claim.Conversation, cmp.Or(claim.From, claim.Worktree))
 }
+
+// Party is the conversation that the caller acts for.
+func (s *Session) Party() conversation.Party { return s.party }
 
 // Holds reports whether a claim is the caller's own, in the place where the caller works.
 func (s *Scope) Holds(claim *claims.Claim) bool {

@@ -26,7 +26,7 @@ func (s *Scope) workOn(n *task.Node) query.Work {
 	case claim.Status.Finished():
 		return query.Work{Status: claim.Status}
 	default:
-		return query.Work{Owner: claim.Owner, Status: claim.Status}
+		return query.Work{Owner: claim.Owner, Status: claim.Status, Namesake: s.HeldByNamesake(n.ID)}
 	}
 }
 

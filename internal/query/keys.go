@@ -57,7 +57,7 @@ var states = map[string]test{
 		return Stage(n.Status, s.Work(n)) == task.Pending && !s.Tasks.Graph().Ready(n, s.Holds)
 	}),
 	"claimed": plain(func(s Source, n *task.Node) bool { return s.Work(n).Status != "" && !s.Work(n).Status.Finished() }),
-	"mine":    plain(func(s Source, n *task.Node) bool { return s.belongsTo(n, s.Me) }),
+	"mine":    plain(func(s Source, n *task.Node) bool { return s.belongsTo(n, s.Me) && !s.Work(n).Namesake }),
 	"overdue": plain(func(s Source, n *task.Node) bool { return Overdue(&n.Meta, s.Now) }),
 	"stale":   isStale,
 }

@@ -51,6 +51,8 @@ func SamePerson(a, b string) bool {
 type Work struct {
 	Owner  string
 	Status task.Status
+	// Namesake is set when the owner has the caller's name, but is another open conversation.
+	Namesake bool
 }
 
 // Stage is the status under which a task is listed and counted. A task that was started or

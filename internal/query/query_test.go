@@ -42,7 +42,7 @@ func backlog(t *testing.T) Source {
 	return Source{
 		Tasks: tasks,
 		Holds: func(n *task.Node) task.Hold { return map[string]task.Hold{"d": task.Claimed}[n.ID] },
-		Work:  func(n *task.Node) Work { return map[string]Work{"d": {"kim", task.InProgress}}[n.ID] },
+		Work:  func(n *task.Node) Work { return map[string]Work{"d": {Owner: "kim", Status: task.InProgress}}[n.ID] },
 	}
 }
 

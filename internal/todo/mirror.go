@@ -13,14 +13,14 @@ import (
 // mirrored begins the ID of every item that is a copy of one in a host's own list.
 const mirrored = "host/"
 
-// staleAfter is how long another conversation's unfinished copies stay. Nothing says when a conversation has ended.
+// staleAfter is how long the unfinished copies of another list stay, such as a subagent's. No host says when it has dropped one.
 const staleAfter = 24 * time.Hour
 
-// Mirror keeps a copy of the list that a host has for one conversation, in the caller's checklist.
+// Mirror keeps a copy of the list that a host has for one session or subagent, in the caller's checklist.
 // The function is given the copy so far, and gives the new one, in which each item needs an ID.
 // The items that the agent wrote with Write stay.
-func Mirror(ctx context.Context, e engine.Engine, conversation string, change func(old []Item) []Item) error {
-	prefix := mirrored + task.HashID(conversation) + "/"
+func Mirror(ctx context.Context, e engine.Engine, hostList string, change func(old []Item) []Item) error {
+	prefix := mirrored + task.HashID(hostList) + "/"
 	_, err := update(ctx, e, "", func(stored []Item) []Item {
 		var copies, rest []Item
 		for _, item := range stored {

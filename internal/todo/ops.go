@@ -10,23 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
 	"gittasks/gitstore"
 	"gittasks/gitstore/write"
-	"gittasks/internal/claims"
 	"gittasks/internal/engine"
 	"gittasks/internal/fault"
 	"gittasks/internal/op"
 	"gittasks/internal/secret"
 	"gittasks/internal/task"
-)
-
-const (
-	todoRefs = "refs/tasks/todos/"
-	todoFile = "todos.json"
 )
 
 // OwnedList is one owner's checklist.
@@ -60,7 +53,7 @@ var ReadOp = op.New("TodoRead", op.Reads, Read, "Read your private checklist for
 // Read gives the caller's checklist.
 func Read(ctx context.Context, e engine.Engine, req ReadRequest) (engine.Reply[[]Item], error) {
 	return withTodos(ctx, e, req.UserState, func(s *engine.Session, workspace string) ([]Item, error) {
-		stored, err := readTodos(s, todoRef(workspace, s.Caller.Name))
+		stored, err := callersTodos(s, workspace)
 		return engine.NonNil(stored.list.Todos), err
 	})
 }
@@ -101,10 +94,10 @@ func Write(ctx context.Context, e engine.Engine, req WriteRequest) (engine.Reply
 // update commits what a function makes of the caller's checklist. It calls the function again after a lost race.
 func update(ctx context.Context, e engine.Engine, userState string, change func(old []Item) []Item) (engine.Reply[[]Item], error) {
 	return withTodos(ctx, e, userState, func(s *engine.Session, workspace string) ([]Item, error) {
-		ref := todoRef(workspace, s.Caller.Name)
-		list := List{Owner: s.Caller.Name, Workspace: workspace}
+		list := List{Owner: s.Caller.Name, Workspace: workspace, Worktree: s.Repo.Root()}
 		result, err := write.Update(ctx, s.Repo, func() (gitstore.Change, error) {
-			stored, err := readTodos(s, ref)
+			stored, err := callersTodos(s, workspace)
+			list.Conversation = cmp.Or(s.Party().ID, stored.list.Conversation)
 			items := change(stored.list.Todos)
 			list.Todos = Stamp(stored.list.Todos, items, e.Now())
 			if err != nil || stored.tip == "" && len(items) == 0 {
@@ -117,7 +110,7 @@ func update(ctx context.Context, e engine.Engine, userState string, change func(
 			var m engine.Message
 			m.Describe("write", engine.Count(len(items), "todo"))
 			return gitstore.Change{
-				Ref: ref, Place: gitstore.Place{Commit: stored.tip}, Message: m.Text("", s.Caller),
+				Ref: stored.ref, Place: gitstore.Place{Commit: stored.tip}, Message: m.Text("", s.Caller),
 				Edits: []gitstore.Edit{{Path: todoFile, Old: stored.data, New: data}},
 			}, err
 		})
@@ -156,8 +149,7 @@ func All(ctx context.Context, e engine.Engine) (engine.Reply[[]OwnedList], error
 				continue
 			}
 			if len(stored.list.Todos) > 0 {
-				updated, _ := s.Repo.CommitTime(ctx, ref.Hash) // todosAt has read that commit
-				lists = append(lists, OwnedList{Owner: stored.list.Owner, Updated: updated, Todos: stored.list.Todos})
+				lists = append(lists, OwnedList{Owner: stored.list.Owner, Updated: stored.updated, Todos: stored.list.Todos})
 			}
 		}
 		return lists, ctx.Err()
@@ -195,60 +187,4 @@ func plainFolder(dir string) (string, bool) {
 	}
 	_, gitErr := os.Lstat(filepath.Join(dir, ".git"))
 	return dir, err == nil && errors.Is(gitErr, fs.ErrNotExist)
-}
-
-func todoRef(workspace, owner string) string {
-	// A ref is a file, whose name has 255 bytes at most.
-	const longest = 200
-	name := claims.RefPart(owner)
-	if len(name) > longest {
-		name = name[:longest] + "-" + task.HashID(name)
-	}
-	if workspace != "" {
-		name = task.HashID(workspace) + "/" + name
-	}
-	return todoRefs + name
-}
-
-type storedTodos struct {
-	tip  string
-	data []byte // the file at the tip, even if it is damaged
-	list List   // from the last good commit
-}
-
-func readTodos(s *engine.Session, name string) (storedTodos, error) {
-	refs, err := s.Repo.Refs(s.Ctx, name)
-	if i := slices.IndexFunc(refs, func(ref gitstore.Ref) bool { return ref.Name == name }); i >= 0 {
-		return todosAt(s, refs[i])
-	}
-	return storedTodos{}, err
-}
-
-func todosAt(s *engine.Session, ref gitstore.Ref) (storedTodos, error) {
-	stored := storedTodos{tip: ref.Hash}
-	owner := ref.Name[strings.LastIndexByte(ref.Name, '/')+1:]
-	var damage error
-	for commit := ref.Hash; commit != ""; {
-		summary, err := s.Repo.Summary(s.Ctx, commit)
-		var data []byte
-		if err == nil {
-			data, err = s.Repo.Snapshot(gitstore.Place{Commit: commit}).Read(s.Ctx, todoFile, 16*MaxBytes)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return stored, cmp.Or[error](s.Ctx.Err(), fault.New(fault.BrokenFile, "the todo list of %s cannot be read: %w", owner, err).
-				Remedy("To start a new list, run: git -C %q update-ref -d %s", s.Repo.CommonDir(), ref.Name))
-		}
-		if commit == ref.Hash {
-			stored.data = data
-		}
-		if stored.list, err = Decode(data); !fault.Is(err, fault.BrokenFile) {
-			if damage != nil {
-				s.Warn("the todo list of %s was damaged (%v), so its last good commit, %.7s, was read", owner, damage, commit)
-			}
-			return stored, err
-		}
-		damage, commit = cmp.Or(damage, err), summary.FirstParent()
-	}
-	s.Warn("the todo list of %s was damaged (%v) and has no good commit, so it was read as empty", owner, damage)
-	return stored, nil
 }

@@ -109,7 +109,10 @@ type List struct {
 	// Workspace is the folder that the list belongs to, if it is kept outside
 	// any repository.
 	Workspace string `json:"workspace,omitempty"`
-	Todos     []Item `json:"todos"`
+	// Conversation is the one that last wrote the list, if any did, and Worktree is where.
+	Conversation string `json:"conversation,omitempty"`
+	Worktree     string `json:"worktree,omitempty"`
+	Todos        []Item `json:"todos"`
 }
 
 type stored struct {
