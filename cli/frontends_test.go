@@ -49,6 +49,9 @@ var leftOut = map[string]string{
 	"command task_update": "Status Until Note DependsOn Expect",
 	"command tag_update":  "Note Expect",
 
+	// Only a page can be behind what is stored.
+	"command task_status": "Seen", "command task_delete": "Seen", "tool task_delete": "Seen",
+
 	// A terminal takes a whole diff, only a server holds a pin of its own, and
 	// only an MCP client has a model to sample.
 	"command task_diff": "Limit Cursor",

@@ -47,7 +47,10 @@ func deleteSeveral() handler {
 	run := func(ctx context.Context, e engine.Engine, req tasks.DeleteRequest) (engine.Reply[[]engine.Task], error) {
 		return tasks.DeleteMany(ctx, e, each(req.Ref), req)
 	}
-	asSeen := func(f form, _ *tasks.DeleteRequest) error { return f.checkSeen() }
+	asSeen := func(f form, req *tasks.DeleteRequest) error {
+		req.Seen = f.takeSeen()
+		return nil
+	}
 	return submit(forSeveral(tasks.DeleteOp.Info, run), asSeen, func(_ tasks.DeleteRequest, reply engine.Reply[[]engine.Task]) outcome {
 		return say("Deleted %s.", naming(reply.Data))
 	})
@@ -61,12 +64,9 @@ func naming(rows []engine.Task) string {
 	return engine.Count(len(rows), "task")
 }
 
-// checkSeen takes the fields that say how the page showed the tasks, and checks them unless the form is forced.
-func (f form) checkSeen() error {
+// takeSeen takes the fields that say how the page showed the tasks.
+func (f form) takeSeen() []tasks.Seen {
 	stages, counts := each(f.take("seen_status")), each(f.take("seen_subtasks"))
-	if f.Has("force") {
-		return nil
-	}
 	var seen []tasks.Seen
 	for i, ref := range each(f.Get("task_id")) {
 		was := tasks.Seen{Ref: ref}
@@ -82,20 +82,18 @@ func (f form) checkSeen() error {
 		}
 		seen = append(seen, was)
 	}
-	return tasks.CheckSeen(f.ctx, *f.engine, seen)
+	return seen
 }
 
 // statusAsShown changes the status that the page showed, on whichever branch has it.
 // The dialog's one text is the closure note of work that is handed in.
-func statusAsShown(f form, req *tasks.SetStatusRequest) error {
+func statusAsShown(f form, req *tasks.SetStatusRequest) (err error) {
 	if status, _ := task.ParseStatus(f.Get("status")); status.HandsOver() {
 		req.Note = f.take("reason")
 	}
-	there, err := tasks.AtShownStatus(f.ctx, *f.engine, each(f.Get("task_id")))
-	if err == nil {
-		err = f.checkSeen()
-	}
-	*f.engine, req.Refs = there, each(f.take("task_id"))
+	req.Seen = f.takeSeen()
+	req.Refs = each(f.take("task_id"))
+	*f.engine, err = tasks.AtShownStatus(f.ctx, *f.engine, req)
 	return err
 }
 

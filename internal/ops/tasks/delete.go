@@ -16,6 +16,7 @@ type DeleteRequest struct {
 	Reason    string `json:"reason" jsonschema:"Why, in 20+ characters. Kept as a comment."`
 	Recursive bool   `json:"recursive" jsonschema:"Delete its subtasks too."`
 	Force     bool   `json:"force" jsonschema:"Override another's claim."`
+	Seen      []Seen `json:"-"`
 }
 
 // DeleteOp describes Delete.
@@ -37,6 +38,9 @@ func DeleteMany(ctx context.Context, e engine.Engine, refs []string, req DeleteR
 	return engine.Update(ctx, e, func(tx *engine.Tx) ([]engine.Task, error) {
 		tx.Action = engine.Action{Force: req.Force, Reason: req.Reason}
 		named, err := FindAll(tx.Scope, refs)
+		if err == nil {
+			err = checkSeen(tx, req.Seen)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -18,43 +18,46 @@ type Seen struct {
 	Stage task.Status
 	// Subtasks counts everything beneath it, or is nil if that does not matter.
 	Subtasks *int
+
+	// away is set when the change goes to another branch than the page's.
+	away bool
 }
 
-// CheckSeen refuses an action that may do more than its caller can have meant: a task has
-// moved on since it was seen, or is claimed under the caller's own name somewhere else.
-func CheckSeen(ctx context.Context, e engine.Engine, seen []Seen) error {
-	_, err := engine.View(ctx, e, func(s *engine.Scope) (none struct{}, err error) {
-		for _, was := range seen {
-			n, err := s.Find(was.Ref)
-			if err != nil {
-				continue // The operation says so.
-			}
-			now, claim := s.Row(n), s.Claims.Of(n.ID)
-			var why string
-			switch moved := was.Stage != "" && was.Stage != now.Stage; {
-			case moved && now.Claim != nil:
-				why = "has changed meanwhile: it is " + now.Claim.Summary()
-			case moved:
-				why = "has changed meanwhile: it is " + strings.ReplaceAll(string(now.Stage), "_", " ")
-			case was.Subtasks != nil && now.Subtasks != nil && now.Subtasks.Total > *was.Subtasks:
-				why = "has gained " + engine.Count(now.Subtasks.Total-*was.Subtasks, "subtask") + " meanwhile"
-			case claim != nil && !claim.Expired && s.Owns(claim) && !s.Holds(claim):
-				why = "is claimed under your name: it is " + engine.ClaimOf(claim).Summary()
-			default:
-				continue
-			}
-			return none, fault.New(fault.Claimed, "%s %s", n.ID, why).On("task_id")
+// checkSeen refuses a change that may do more than its caller can have meant: a task has moved on since it
+// was seen, or is claimed under the caller's own name somewhere else. It must come before anything is staged.
+func checkSeen(tx *engine.Tx, seen []Seen) error {
+	if tx.Action.Force {
+		return nil
+	}
+	for _, was := range seen {
+		n, err := tx.Find(was.Ref)
+		if err != nil {
+			return err
 		}
-		return none, nil
-	})
-	return err
+		now, claim := tx.Row(n), tx.Claims.Of(n.ID)
+		var why string
+		switch moved := was.Stage != "" && was.Stage != now.Stage; {
+		case moved && now.Claim != nil:
+			why = "has changed meanwhile: it is " + now.Claim.Summary()
+		case moved:
+			why = "has changed meanwhile: it is " + strings.ReplaceAll(string(now.Stage), "_", " ")
+		case was.Subtasks != nil && now.Subtasks != nil && now.Subtasks.Total > *was.Subtasks:
+			why = "has gained " + engine.Count(now.Subtasks.Total-*was.Subtasks, "subtask") + " meanwhile"
+		case claim != nil && !claim.Expired && tx.Owns(claim) && (was.away || !tx.Holds(claim)):
+			why = "is claimed under your name: it is " + engine.ClaimOf(claim).Summary()
+		default:
+			continue
+		}
+		return fault.New(fault.Claimed, "%s %s", n.ID, why).On("task_id")
+	}
+	return nil
 }
 
-// AtShownStatus aims an engine at the branch that has the status under which its tag lists
-// some tasks. For a task that was started on another local branch, that is the claim's.
-func AtShownStatus(ctx context.Context, e engine.Engine, refs []string) (engine.Engine, error) {
+// AtShownStatus aims an engine at the branch that has the status under which its tag lists a request's
+// tasks, and notes that in the request. For a task that was started on another local branch, that is the claim's.
+func AtShownStatus(ctx context.Context, e engine.Engine, req *SetStatusRequest) (engine.Engine, error) {
 	reply, err := engine.View(ctx, e, func(s *engine.Scope) (string, error) {
-		nodes, _ := FindAll(s, refs) // The operation reports what is not there.
+		nodes, _ := FindAll(s, req.Refs) // The operation reports what is not there.
 		places := map[string]bool{}
 		var away *claims.Claim
 		for _, n := range nodes {
@@ -73,6 +76,9 @@ func AtShownStatus(ctx context.Context, e engine.Engine, refs []string) (engine.
 		}
 		return away.Branch, nil
 	})
+	for i := range req.Seen {
+		req.Seen[i].away = reply.Data != ""
+	}
 	return e.OnTag(reply.Data), err
 }
 

@@ -89,6 +89,7 @@ type SetStatusRequest struct {
 	Until  string   `json:"until"` // the day on which a deferral ends; blank is none
 	Note   string   `json:"closure_note"`
 	Force  bool     `json:"force"`
+	Seen   []Seen   `json:"-"`
 }
 
 // SetStatusOp describes SetStatus. It is not a tool, since task_update sets a status.
@@ -112,6 +113,9 @@ func setStatus(ctx context.Context, e engine.Engine, req SetStatusRequest, check
 		}
 		nodes, err := FindAll(tx.Scope, req.Refs)
 		if err != nil {
+			return nil, err
+		}
+		if err := checkSeen(tx, req.Seen); err != nil {
 			return nil, err
 		}
 		var metas []task.Meta
