@@ -2,13 +2,15 @@ package gitstore
 
 import (
 	"context"
+	"errors"
+	"io"
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"gittasks/gitstore/internal/fspath"
-	"gittasks/internal/parallel"
 )
 
 // list gives the files below dir, sorted by path.
@@ -45,66 +47,67 @@ func (w *workingFiles) scan(ctx context.Context, prefix string, skip func(string
 		return files, fspath.IgnoreAbsent(err)
 	}
 	defer func() { _ = folder.Close() }()
-	entries, err := folder.ReadDir(-1)
-	if fspath.IgnoreAbsent(err) != nil {
-		return nil, err
-	}
-	// With a slash after each folder, the order within folders is the order of whole paths.
-	paths := make([]string, 0, len(entries))
-	for _, entry := range entries {
-		switch path := prefix + entry.Name(); {
-		case entry.Name() == ".git":
-		case !entry.IsDir() || isLink(entry.Type()):
-			paths = append(paths, path)
-		case !skip(path):
-			paths = append(paths, path+"/")
+	found, err := w.readFolder(folder, prefix, skip)
+	files = slices.Grow(files, len(found))
+	for i := 0; i < len(found) && err == nil; i++ {
+		if file := found[i]; file.Stamp != (Stamp{}) {
+			files = append(files, *file)
+		} else if strings.HasSuffix(file.Path, "/") {
+			files, err = w.scan(ctx, file.Path, skip, files)
 		}
-	}
-	slices.Sort(paths)
-	files = slices.Grow(files, len(paths))
-	for len(paths) > 0 && err == nil {
-		run := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") })
-		if run == 0 {
-			files, err = w.scan(ctx, paths[0], skip, files)
-			paths = paths[1:]
-			continue
-		}
-		if run < 0 {
-			run = len(paths)
-		}
-		files, err = w.stampAll(folder, len(prefix), paths[:run], files)
-		paths = paths[run:]
 	}
 	return files, err
 }
 
-// stampAll appends files of one folder, whose names start at nameAt in their paths.
-func (w *workingFiles) stampAll(folder *os.File, nameAt int, paths []string, files []File) ([]File, error) {
-	start := len(files)
-	for _, path := range paths {
-		if w.queue != nil {
-			if err := w.queue.AddFile(path); fspath.IgnoreAbsent(err) != nil {
-				return nil, err
+// readFolder gives a folder's files, and its subfolders with a slash, which sorts them as the paths within them.
+// Other processors take the stamps of one batch while the next is read.
+func (w *workingFiles) readFolder(folder *os.File, prefix string, skip func(string) bool) (found []*File, err error) {
+	const batchSize = 256
+	var stamping errgroup.Group
+	for stamper := newStamper(folder); err == nil; {
+		var entries []os.DirEntry
+		if entries, err = folder.ReadDir(batchSize); err != nil {
+			break
+		}
+		batch := make([]File, 0, len(entries))
+		for _, entry := range entries {
+			switch path := prefix + entry.Name(); {
+			case entry.Name() == ".git":
+			case !entry.IsDir() || isLink(entry.Type()):
+				batch = append(batch, File{Path: path})
+				found = append(found, &batch[len(batch)-1])
+			case !skip(path):
+				found = append(found, &File{Path: path + "/"})
 			}
 		}
-		files = append(files, File{Path: path})
-	}
-	var failure atomic.Pointer[os.PathError]
-	stamper := newStamper(folder)
-	parallel.Ranges(len(paths), func(from, to int) {
-		for i := start + from; i < start+to; i++ {
-			switch err := stamper.stamp(files[i].Path[nameAt:], &files[i]); {
-			case err == nil:
-			case fspath.IsAbsent(err):
-				files[i].Path = ""
-			default:
-				failure.Store(&os.PathError{Op: "stat", Path: files[i].Path, Err: err})
-			}
+		if err = w.watchAll(batch); err == nil && len(entries) == batchSize {
+			stamping.Go(func() error { return stamper.stampAll(len(prefix), batch) })
+		} else if err == nil {
+			err = stamper.stampAll(len(prefix), batch)
 		}
-	})
-	if err := failure.Load(); err != nil {
-		return nil, err
 	}
-	found := slices.DeleteFunc(files[start:], func(f File) bool { return f.Path == "" })
-	return files[:start+len(found)], nil
+	slices.SortFunc(found, func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return found, errors.Join(fspath.IgnoreAbsent(err), stamping.Wait())
+}
+
+func (w *workingFiles) watchAll(files []File) error {
+	for i := 0; i < len(files) && w.queue != nil; i++ {
+		if err := w.queue.AddFile(files[i].Path); fspath.IgnoreAbsent(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stampAll stamps files of one folder, whose names start at nameAt in their paths. One that has vanished gets no stamp.
+func (s stamper) stampAll(nameAt int, files []File) error {
+	for i := range files {
+		if err := s.stamp(files[i].Path[nameAt:], &files[i]); fspath.IgnoreAbsent(err) != nil {
+			return &os.PathError{Op: "stat", Path: files[i].Path, Err: err}
+		}
+	}
+	return nil
 }

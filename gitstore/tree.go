@@ -3,10 +3,12 @@ package gitstore
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"path"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"gittasks/internal/fault"
 )
@@ -31,8 +33,12 @@ func newEntry(mode, name, hash string) entry {
 	return entry{mode: mode, name: name, id: string(id)}
 }
 
-func (e entry) hash() string   { return hex.EncodeToString([]byte(e.id)) }
 func (e entry) isFolder() bool { return e.mode == modeFolder }
+
+func (e entry) hash() string {
+	var digits [2 * sha256.Size]byte
+	return string(hex.AppendEncode(digits[:0], []byte(e.id)))
+}
 
 // blob is the hash of a file or link, and "" for anything else.
 func (e entry) blob() string {
@@ -101,7 +107,8 @@ func (s *objectStore) children(ctx context.Context, folder entry) (tree, error) 
 		return nil, err
 	}
 	t := make(tree, 0, len(data)/(s.hashSize+24))
-	for rest := string(data); rest != ""; rest = rest[s.hashSize:] {
+	// Nothing writes to data again, so the entries can share its memory.
+	for rest := unsafe.String(unsafe.SliceData(data), len(data)); rest != ""; rest = rest[s.hashSize:] {
 		var e entry
 		e.mode, rest, _ = strings.Cut(rest, " ")
 		e.name, rest, _ = strings.Cut(rest, "\x00")

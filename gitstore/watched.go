@@ -211,7 +211,11 @@ func (f *watchedFolder) scan(ctx context.Context, name string) ([]File, error) {
 		return nil, fspath.IgnoreAbsent(err)
 	}
 	defer func() { _ = folder.Close() }()
-	return w.stampAll(folder, len(name)-len(path.Base(name)), []string{name}, nil)
+	files := []File{{Path: name}}
+	if err = w.watchAll(files); err == nil {
+		err = newStamper(folder).stampAll(len(name)-len(path.Base(name)), files)
+	}
+	return slices.DeleteFunc(files, func(f File) bool { return f.Stamp == Stamp{} }), err
 }
 
 func hasAncestorIn(set map[string]bool, name string) bool {
