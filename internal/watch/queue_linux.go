@@ -16,10 +16,11 @@ import (
 // Queue tells which files have changed since it was last asked. Unlike Run it never lags: the kernel queues
 // an event before the writer's system call returns, and Drain reads the queue itself. It serves one goroutine at a time.
 type Queue struct {
-	fd    int
-	root  string
-	names map[int32][]string // by watch; a file that has hard links, or was renamed, has several
-	most  int
+	fd     int
+	mounts int // the table of mounts, since a mount hides a folder's files with no event
+	root   string
+	names  map[int32][]string // by watch; a file that has hard links, or was renamed, has several
+	most   int
 }
 
 // NewQueue begins a queue for paths below a folder. It fails where the system has no such thing.
@@ -36,12 +37,16 @@ func NewQueue(root string) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
+	mounts, err := unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
 	// The user's editor needs watches too.
-	return &Queue{fd: fd, root: root, names: map[int32][]string{}, most: allowed / 4}, nil
+	return &Queue{fd: fd, mounts: mounts, root: root, names: map[int32][]string{}, most: allowed / 4}, nil
 }
 
 // Close gives the watches back.
-func (q *Queue) Close() { _ = unix.Close(q.fd) }
+func (q *Queue) Close() { _, _ = unix.Close(q.fd), unix.Close(q.mounts) }
 
 // AddFolder watches the names in a folder. It fails on a file system that can change
 // without this kernel's knowledge, as those on a network or behind FUSE can.
@@ -76,8 +81,12 @@ func (q *Queue) AddFile(name string) error {
 }
 
 // Drain gives the paths at or below which something has changed, without waiting. If it fails, as it does
-// after the kernel's queue has overflowed, anything may have changed and the Queue is of no more use.
+// after a mount or an overflow of the kernel's queue, anything may have changed and the Queue is of no more use.
 func (q *Queue) Drain() (map[string]bool, error) {
+	table := []unix.PollFd{{Fd: int32(q.mounts), Events: unix.POLLPRI}} //nolint:gosec // A descriptor fits.
+	if altered, err := unix.Poll(table, 0); altered > 0 || err != nil && !errors.Is(err, unix.EINTR) {
+		return nil, ErrEventsLost
+	}
 	changed := map[string]bool{}
 	var buffer [4096]byte
 	// A writer that never rests must not keep the caller here.
