@@ -46,6 +46,7 @@ type app struct {
 // Main runs one command on the process's standard streams, and returns its exit code.
 func Main(args []string) int {
 	delayFirstCollection()
+	allowFourThreads()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// The first signal asks for a clean stop, and a second one ends the process.

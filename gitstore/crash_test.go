@@ -46,6 +46,11 @@ func writeScript(t *testing.T, path, text string) {
 
 const killWriter = `kill -9 $PPID; exit 1`
 
+// beforeRefsLock is a script for withGit that acts when a change is prepared aside, and then kills the writer.
+func beforeRefsLock(action string) string {
+	return `if first update-ref; then head -c1 >/dev/null; ` + action + `; ` + killWriter + `; fi`
+}
+
 // beforeRefsMove is a script for withGit that acts when a change's files and
 // index are in place and its refs have not moved. It locks no ref meanwhile.
 func beforeRefsMove(action string) string {
@@ -116,7 +121,7 @@ func TestRecoveryWaitsForAGitThatOutlivedTheWriter(t *testing.T) {
 func TestOurOwnIndexLockIsRemovedAfterAKill(t *testing.T) {
 	t.Parallel()
 	repo := crashRepo(t)
-	runChild(t, withGit(t, repo, "! first update-ref || { ln .git/tasks/aside/index .git/index.lock; "+killWriter+"; }"), crashSteps()...)
+	runChild(t, withGit(t, repo, beforeRefsLock("ln .git/tasks/aside/index .git/index.lock")), crashSteps()...)
 	equal(t, "made", wantWholeOrNothing(t, repo), false)
 	repo.Git("commit", "-qm", "mine")
 }

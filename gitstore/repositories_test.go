@@ -51,7 +51,7 @@ func exercise(t *testing.T, repo *testrepo.Repo) {
 	repo.Write("notes/a", "by hand\n")
 	repo.Write("work/staged", "staged\n")
 	repo.Git("add", "work/staged")
-	runChild(t, withGit(t, repo, "! first update-ref || { "+killWriter+"; }"), crashSteps()...)
+	runChild(t, withGit(t, repo, beforeRefsLock("true")), crashSteps()...)
 	mustChild(t, repo, crashSteps()...)
 	equal(t, "status", status(repo), "A  work/staged")
 	equal(t, "commits", repo.Git("log", "-2", "--format=%s"), "chore: change notes\nchore: hand edit")
@@ -123,7 +123,7 @@ func TestBlobsAreWhatGitAddWouldStore(t *testing.T) {
 			equal(t, "warnings", len(mustApply(t, repo, "f1+again").Warnings), 0)
 			equal(t, "tree", repo.Git("rev-parse", "HEAD^{tree}"), repo.Git("write-tree"))
 
-			runChild(t, withGit(t, repo, "! first update-ref || { "+killWriter+"; }"), "apply", "f1+never")
+			runChild(t, withGit(t, repo, beforeRefsLock("true")), "apply", "f1+never")
 			mustApply(t, repo)
 			equal(t, "after recovery", repo.Read("notes/f1")+repo.Git("diff", "--cached"), "crlf\r\nagain\r\n")
 		})

@@ -65,9 +65,13 @@ func (u *update) writeCheckout(ctx context.Context, lock *Lock, c gitstore.Chang
 		written.Result, err = u.writeRefs(ctx, lock, c)
 		return written, err
 	}
-	held, commit, err := w.prepare(ctx)
+	held, err := lock.startUpdateRef(ctx, w.Message) // Git starts while we wait for the disk.
+	if err != nil {
+		return written, err
+	}
+	defer func() { _ = held.end() }()
+	commit, err := w.prepare(ctx, held)
 	if err == nil {
-		defer func() { _ = held.end() }()
 		err = w.lastLook(ctx)
 	}
 	if err != nil {
@@ -124,7 +128,7 @@ func (w *checkoutWrite) checkHandEditsPassed(ctx context.Context, passed map[git
 }
 
 // prepare puts the commit, the journal, the new files and the new index on disk, and locks the refs.
-func (w *checkoutWrite) prepare(ctx context.Context) (held *heldRefs, commit string, err error) {
+func (w *checkoutWrite) prepare(ctx context.Context, held *heldRefs) (commit string, err error) {
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		commit, err = w.commitOn(ctx, w.repo, w.batch, w.Tip, w.Files)
@@ -134,10 +138,9 @@ func (w *checkoutWrite) prepare(ctx context.Context) (held *heldRefs, commit str
 	group.Go(func() error { return w.aside.stage(ctx, w.Files) })
 	// Git waits only a tenth of a second for a ref's lock, so we take none that a running command may need.
 	if err := cmp.Or(group.Wait(), checkNoCommand(commandsIn(w.Worktree), w.gapWatch)); err != nil {
-		return nil, "", err
+		return "", err
 	}
-	held, err = w.lock.holdRefs(ctx, w.Message, append([]Move{{Name: w.Ref, Old: w.Tip, New: commit}}, w.Refs...))
-	return held, commit, err
+	return commit, held.hold(ctx, append([]Move{{Name: w.Ref, Old: w.Tip, New: commit}}, w.Refs...))
 }
 
 // lastLook checks, at a moment when none of the user's git commands is running,

@@ -37,20 +37,30 @@ type heldRefs struct {
 }
 
 func (l *Lock) holdRefs(ctx context.Context, reason string, moves []Move) (*heldRefs, error) {
-	subject, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(reason, "\x00", "")), "\n")
-	git, err := l.Git("update-ref", "-m", cmp.Or(subject, "git-tasks"), "-z", "--stdin").Start(ctx)
+	held, err := l.startUpdateRef(ctx, reason)
 	if err != nil {
 		return nil, err
 	}
-	records, zero := []string{"start"}, l.repo.ZeroHash()
+	return held, held.hold(ctx, moves)
+}
+
+// startUpdateRef starts git, which locks nothing until hold is called.
+func (l *Lock) startUpdateRef(ctx context.Context, reason string) (*heldRefs, error) {
+	subject, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(reason, "\x00", "")), "\n")
+	git, err := l.Git("update-ref", "-m", cmp.Or(subject, "git-tasks"), "-z", "--stdin").Start(ctx)
+	return &heldRefs{repo: l.repo, git: git}, err
+}
+
+func (h *heldRefs) hold(ctx context.Context, moves []Move) error {
+	h.moves = moves
+	records, zero := []string{"start"}, h.repo.ZeroHash()
 	for _, move := range moves {
 		if move.Name == "HEAD" {
 			records = append(records, "option no-deref")
 		}
 		records = append(records, "update "+move.Name, cmp.Or(move.New, zero), cmp.Or(move.Old, zero))
 	}
-	held := &heldRefs{repo: l.repo, moves: moves, git: git}
-	return held, held.ask(ctx, "prepare", records...)
+	return h.ask(ctx, "prepare", records...)
 }
 
 // ask sends records and then a step of the transaction, and waits for git to have done that step.
