@@ -3,14 +3,12 @@ package gitstore
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
 
-	"gittasks/internal/atomicfile"
+	"gittasks/gitstore/internal/answers"
 )
 
 // Every read on a branch asks the same few questions about the same objects. Objects never change, so
@@ -61,45 +59,15 @@ func (r *Repo) CachedBlobs(ctx context.Context, hashes []string) ([]string, erro
 	})
 }
 
-// cachedAnswer keeps each answer in one of a fixed number of files, so they need no clearing out. A file holds
-// its question and a checksum, and one that is missing, torn or about another question only costs time.
+// CachedCommitTime is CommitTime, for a commit that is given by its hash.
+func (r *Repo) CachedCommitTime(ctx context.Context, commit string) (time.Time, error) {
+	answer, err := r.cachedAnswer([]string{"committer", commit}, func() ([]string, error) {
+		committer, err := r.CommitHeader(ctx, commit, "committer")
+		return []string{committer}, err
+	})
+	return time.Unix(signatureTime(answer[0]), 0).UTC(), err
+}
+
 func (r *Repo) cachedAnswer(question []string, find func() ([]string, error)) ([]string, error) {
-	const files, largest = 256, 256 << 10
-	asked := joinTexts(question...)
-	name := filepath.Join(r.StateDir(), "cache", fmt.Sprintf("answer-%d-v1", crc32.ChecksumIEEE([]byte(asked))%files))
-	data, _ := os.ReadFile(name)
-	if parts := splitTexts(string(data)); len(parts) == 3 && parts[0] == asked && parts[2] == checksum(parts[1]) {
-		return splitTexts(parts[1]), nil
-	}
-	answer, err := find()
-	if joined := joinTexts(answer...); err == nil && len(joined) <= largest {
-		// This fails in a store too small to have a cache folder, which has little to gain.
-		_ = atomicfile.WriteQuickly(name, []byte(joinTexts(asked, joined, checksum(joined))), 0o666)
-	}
-	return answer, err
-}
-
-func checksum(text string) string { return fmt.Sprint(crc32.ChecksumIEEE([]byte(text))) }
-
-// joinTexts puts each text after its length and a colon.
-func joinTexts(texts ...string) string {
-	var joined strings.Builder
-	for _, text := range texts {
-		joined.WriteString(strconv.Itoa(len(text)) + ":")
-		joined.WriteString(text)
-	}
-	return joined.String()
-}
-
-// splitTexts gives nil for anything that joinTexts did not write.
-func splitTexts(joined string) (texts []string) {
-	for joined != "" {
-		number, rest, _ := strings.Cut(joined, ":")
-		length, err := strconv.Atoi(number)
-		if err != nil || length < 0 || length > len(rest) {
-			return nil
-		}
-		texts, joined = append(texts, rest[:length]), rest[length:]
-	}
-	return texts
+	return answers.Cached(filepath.Join(r.StateDir(), "cache"), question, find)
 }

@@ -3,6 +3,8 @@ package gitstore
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -171,17 +173,24 @@ func (r *Repo) EmptyRefs(prefix string) (paths []string) {
 
 // readRefFile gives a hash, "ref: NAME", or "" when there is no such file.
 func readRefFile(path string) (string, error) {
-	info, err := os.Lstat(path)
-	if err != nil || info.IsDir() {
-		return "", fspath.IgnoreAbsent(err)
-	}
-	if info.Mode()&fs.ModeSymlink != 0 {
+	file, err := openNoFollow(path)
+	if errors.Is(err, errIsLink) {
 		if target, err := os.Readlink(path); err == nil && strings.HasPrefix(target, "refs/") {
 			return "ref: " + target, nil
 		}
+		file, err = os.Open(path)
 	}
-	data, err := os.ReadFile(path)
-	return string(bytes.TrimSpace(data)), fspath.IgnoreAbsent(err)
+	if err != nil {
+		return "", fspath.IgnoreAbsent(err)
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(file)
+	if err != nil {
+		if info, statErr := file.Stat(); statErr == nil && info.IsDir() { // It holds the refs below this name.
+			return "", nil
+		}
+	}
+	return string(bytes.TrimSpace(data)), err
 }
 
 // packedRefs adds the packed refs under the prefixes that found lacks.

@@ -8,11 +8,18 @@ import (
 // Cell is one piece of users' text, and its style.
 type Cell struct {
 	style Style
-	text  string
+	text  string // safe for one line
+	width int
 }
 
 // Cell gives a text this style.
-func (s Style) Cell(text string) Cell { return Cell{s, text} }
+func (s Style) Cell(text string) Cell {
+	if isPrintableASCII(text) {
+		return Cell{s, text, len(text)}
+	}
+	text = SafeLine(text)
+	return Cell{s, text, displayWidth(text)}
+}
 
 // Table prints rows in columns aligned by display width, leaving out columns
 // that are empty. On a terminal the flexible column, which may run on over
@@ -23,10 +30,10 @@ func (p *Printer) Table(rows [][]Cell, flexible int) {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
-			if row[i].text = SafeLine(row[i].text); i == len(widths) {
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], min(displayWidth(row[i].text), widestPadding))
+			widths[i] = max(widths[i], min(row[i].width, widestPadding))
 		}
 	}
 	if p.width > 0 && flexible < len(widths) {
@@ -44,9 +51,9 @@ func (p *Printer) Table(rows [][]Cell, flexible int) {
 			starts[i+1] += width + gap
 		}
 	}
-	var line strings.Builder
+	var line []byte
 	for _, row := range rows {
-		line.Reset()
+		line = line[:0]
 		column := 0
 		for i, c := range row {
 			start := starts[i]
@@ -61,14 +68,14 @@ func (p *Printer) Table(rows [][]Cell, flexible int) {
 				if end <= start {
 					continue
 				}
-				c.text = Truncate(c.text, end-start)
+				c = c.style.Cell(Truncate(c.text, end-start))
 			}
 			if c.text != "" {
-				line.WriteString(strings.Repeat(" ", start-column))
-				line.WriteString(p.Styled(c.style, c.text))
-				column = start + displayWidth(c.text)
+				line = append(append(line, strings.Repeat(" ", start-column)...), p.Styled(c.style, c.text)...)
+				column = start + c.width
 			}
 		}
-		p.Line(line.String())
+		line = append(line, '\n')
+		_, _ = p.Write(line) // Flush reports a failure.
 	}
 }

@@ -22,8 +22,8 @@ func TestATableFitsAnyTerminal(t *testing.T) {
 	for width := 1; width <= 120; width++ {
 		out := onTerminal(t, width, true, func(p *Printer) {
 			p.Table([][]Cell{
-				{{Cyan, "k3f9x2m"}, {Blue, strings.Repeat("branch", 5)}, {Plain, "in_progress"}, {Plain, strings.Repeat("登录", 30)}, {Dim, "waits"}},
-				{{Cyan, "b"}, {Blue, ""}, {Plain, "pending"}, {Plain, "Short"}, {Dim, strings.Repeat("remark ", 20)}},
+				{Cyan.Cell("k3f9x2m"), Blue.Cell(strings.Repeat("branch", 5)), Plain.Cell("in_progress"), Plain.Cell(strings.Repeat("登录", 30)), Dim.Cell("waits")},
+				{Cyan.Cell("b"), Blue.Cell(""), Plain.Cell("pending"), Plain.Cell("Short"), Dim.Cell(strings.Repeat("remark ", 20))},
 			}, 3)
 		})
 		for line := range strings.SplitSeq(out, "\n") {
@@ -38,7 +38,7 @@ func TestATitleUsesTheRoomOfEmptyCells(t *testing.T) {
 	t.Parallel()
 	const title = "Export the month's invoices as CSV for accountants"
 	out := onTerminal(t, 60, false, func(p *Printer) {
-		p.Table([][]Cell{{{Cyan, "a"}, {Plain, title}, {Dim, ""}}, {{Cyan, "b"}, {Plain, title}, {Dim, "in progress on branch main"}}}, 1)
+		p.Table([][]Cell{{Cyan.Cell("a"), Plain.Cell(title), Dim.Cell("")}, {Cyan.Cell("b"), Plain.Cell(title), Dim.Cell("in progress on branch main")}}, 1)
 	})
 	if want := "a  " + title + "\nb  Export the month's invoices as…  in progress on branch m…\n"; out != want {
 		t.Errorf("got\n%swant\n%s", out, want)

@@ -42,7 +42,7 @@ func Reached(ctx context.Context, repo *gitstore.Repo, cache string, tips []stri
 	}
 	var latest time.Time
 	for _, tip := range tips {
-		made, err := repo.CommitTime(ctx, tip)
+		made, err := repo.CachedCommitTime(ctx, tip)
 		if err != nil {
 			return nil, err
 		}

@@ -34,6 +34,7 @@ func View[T any](ctx context.Context, e Engine, use func(*Scope) (T, error)) (Re
 		if err != nil {
 			return data, err
 		}
+		go s.Store.Problems() // They are found once, so the warnings below need not wait for that.
 		if data, err = use(s); err != nil {
 			return data, err
 		}

@@ -111,7 +111,11 @@ func (e Engine) plan(session *Session, use func(*Tx) error) backend.Plan {
 		if err := use(tx); err != nil {
 			return backend.Change{Claims: tx.Claims, Now: tx.Now}, err
 		}
-		return tx.staged()
+		change, err := tx.staged()
+		if err == nil {
+			go tx.Store.Problems() // They are found once, so the reply's warnings need not wait for that.
+		}
+		return change, err
 	}
 }
 

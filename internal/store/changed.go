@@ -33,9 +33,12 @@ func (c LastChanged) Of(id string) time.Time {
 		return latest
 	}
 	files := c.comments[id]
-	if n := c.tasks.storedIndex().graph.Get(id); n != nil {
-		i, _ := findFile(c.tasks.files, n.Path)
-		files.add(c.tasks.files[i], c.tasks.records[i])
+	graph := c.tasks.storedIndex().graph
+	if n := graph.Get(id); n != nil {
+		// The graph has the files' order and lacks only the broken ones, so there is seldom a search.
+		i := n.Index()
+		further, _ := findFile(c.tasks.files[i:i+len(c.tasks.files)-graph.Len()], n.Path)
+		files.add(c.tasks.files[i+further], c.tasks.records[i+further])
 	}
 	// A file's own time counts only if its content is new, since a checkout sets it too.
 	if files == (workingFiles{}) || files.content == committed.content || files.contentWithLF == committed.content {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"gittasks/internal/parallel"
 )
 
 // Node is a live task in a Graph.
@@ -19,6 +21,9 @@ type Node struct {
 	// loopCut marks the task at which a loop of parents was opened to make a tree.
 	loopCut bool
 }
+
+// Index is the task's position among those that were joined.
+func (n *Node) Index() int { return n.index }
 
 // Absence says why an ID names no live task.
 type Absence int
@@ -71,16 +76,11 @@ func Join(nodes []Node, absent map[string]Absence) *Graph {
 		n.Up, n.Children, n.Needs, n.index, n.loopCut = nil, nil, nil, i, false
 		g.byID[Fold(n.ID)] = i
 	}
-	for n := range g.All() {
-		if n.Parent != "" {
-			n.Up = g.Get(n.Parent)
+	parallel.Ranges(len(nodes), func(from, to int) {
+		for i := from; i < to; i++ {
+			g.link(&nodes[i])
 		}
-		for _, id := range n.DependsOn {
-			if needed := g.Get(id); needed != nil {
-				n.Needs = append(n.Needs, needed)
-			}
-		}
-	}
+	})
 	g.cutParentLoops()
 	for n := range g.All() {
 		if n.Up == nil {
@@ -94,6 +94,17 @@ func Join(nodes []Node, absent map[string]Absence) *Graph {
 		slices.SortFunc(n.Children, compareNodes)
 	}
 	return g
+}
+
+func (g *Graph) link(n *Node) {
+	if n.Parent != "" {
+		n.Up = g.Get(n.Parent)
+	}
+	for _, id := range n.DependsOn {
+		if needed := g.Get(id); needed != nil {
+			n.Needs = append(n.Needs, needed)
+		}
+	}
 }
 
 func (g *Graph) cutParentLoops() {

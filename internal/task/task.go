@@ -1,7 +1,7 @@
 // Package task is the pure model: tasks and lists, their file format, the
 // graph they form, the lifecycle rules, diffs and three-way merges.
 //
-// It takes values and returns values. It may import mdfile and fault.
+// It takes values and returns values. It may import mdfile, parallel and fault.
 package task
 
 import (

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"context"
+	"sync"
 
 	"gittasks/internal/engine"
 	"gittasks/internal/fault"
@@ -46,6 +47,11 @@ func ListWithTimes(ctx context.Context, e engine.Engine, q Query) (engine.Reply[
 
 func list(ctx context.Context, e engine.Engine, q Query, withTimes bool) (engine.Reply[[]engine.Task], error) {
 	return engine.View(ctx, e, func(s *engine.Scope) ([]engine.Task, error) {
+		var history sync.WaitGroup
+		defer history.Wait()
+		if withTimes {
+			history.Go(func() { _, _ = s.Store.LastChanged(ctx) }) // AddChanged gets the same answer, or meets the error again.
+		}
 		listing, err := Select(s, q)
 		if err != nil {
 			return nil, err
