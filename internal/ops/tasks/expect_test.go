@@ -22,6 +22,7 @@ func TestAnEditIsMergedWithWhatChangedSinceItBegan(t *testing.T) {
 		"a browser's line ends":   {"Top\r\n\r\n- [ ] One\r\n- [x] Two\r\n\r\nMine\r\n", "Theirs" + base[3:], "Theirs\n\n- [ ] One\n- [x] Two\n\nMine"},
 		"one line":                {"Mine" + base[3:], "Theirs" + base[3:], ""},
 		"a reworded tick":         {"Top\n\n- [ ] Uno\n- [x] Two\n\nEnd", "Top\n\n- [x] Eins\n- [x] Two\n\nEnd", ""},
+		"a tick of a split one":   {"Top\n\n- [ ] One, reworded\n- [ ] More\n- [x] Two\n\nEnd", "Top\n\n- [x] One\n- [x] Two\n\nEnd", ""},
 		"emptied and extended":    {"", "Top\n\n- [ ] One\n- [x] Two\n\nThe end", ""},
 	} {
 		title, body := "Title", task.Body{Spec: c.stored}

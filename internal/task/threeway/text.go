@@ -25,13 +25,16 @@ func Text(base, ours, theirs string) (string, string) {
 }
 
 // Draft is Text for someone who is still at the editor and will see the result.
-// Their ticks then never conflict with our edits: a criterion that we reworded
-// in place takes their tick, and one that we replaced or removed loses it.
+// A criterion that we reworded in place then takes their tick, and one that we
+// removed goes with it. Where we changed the number of lines, we must say which is ticked.
 func Draft(base, ours, theirs string) (string, string) {
 	return mergeText(base, ours, theirs, func(base []string, start, end int, hunks []hunk) [2][]string {
 		versions := mergeHunks(base, start, end, hunks)
 		ours, theirs := versions[0], versions[1]
 		if slices.Equal(ours, theirs) || !slices.Equal(allUnticked(theirs), allUnticked(base[start:end])) {
+			return versions
+		}
+		if len(ours) != len(theirs) && slices.ContainsFunc(ours, mdfile.HasBox) {
 			return versions
 		}
 		for i := 0; i < len(ours) && len(ours) == len(theirs); i++ {
