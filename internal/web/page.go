@@ -55,6 +55,10 @@ type visit struct {
 	branch string // the tag's, once the page has read it
 	engine engine.Engine
 	gate   agents.Gate
+
+	// The page's tag, or why it cannot be read. That is for the page to report, if it needs the tag.
+	tag    engine.Reply[lists.TagDetail]
+	tagErr error
 }
 
 func (s *server) newPage(name string, r *http.Request) *page {
@@ -74,12 +78,11 @@ func show[T any](name string, build func(*visit) (T, error)) func(*server, http.
 			}
 			p.Outline, p.Tag = outline.Data, cmp.Or(p.Query.Get("tag"), outline.Data.Current)
 			t.Tag = cmp.Or(p.Query.Get("tag"), t.Tag)
-			// A tag that cannot be read is for the page to report, if it needs the tag.
-			if tag, err := lists.Show(r.Context(), t, lists.ShowRequest{}); err == nil {
-				p.Remote, p.Archived = tag.Data.ReadOnly, tag.Data.Status == task.ListArchived
-				p.ReadOnly = p.ReadOnly || p.Remote && p.Query.Has("tag") // Admin is about no tag, even under serve --tag.
-			}
-			p.Data, err = build(&visit{page: p, ctx: r.Context(), id: r.PathValue("id"), engine: t, gate: s.sessions.gate})
+			v := &visit{page: p, ctx: r.Context(), id: r.PathValue("id"), engine: t, gate: s.sessions.gate}
+			v.tag, v.tagErr = lists.Show(v.ctx, t, lists.ShowRequest{})
+			p.Remote, p.Archived = v.tag.Data.ReadOnly, v.tag.Data.Status == task.ListArchived
+			p.ReadOnly = p.ReadOnly || p.Remote && p.Query.Has("tag") // Admin is about no tag, even under serve --tag.
+			p.Data, err = build(v)
 			return err
 		})
 		if err != nil {

@@ -18,14 +18,13 @@ type tagHead struct {
 }
 
 func (v *visit) tagHead(view string) (tagHead, error) {
-	reply, err := lists.Show(v.ctx, v.engine, lists.ShowRequest{})
-	if err != nil {
-		return tagHead{}, err
+	if v.tagErr != nil {
+		return tagHead{}, v.tagErr
 	}
-	v.addWarnings(reply.Notes)
-	v.Title, v.Tag, v.branch = tagLabel(reply.Data.Name), reply.Data.Name, reply.Branch
-	v.ReadOnly = v.ReadOnly || reply.Data.ReadOnly
-	return tagHead{Tag: reply.Data.Tag, View: view}, nil
+	v.addWarnings(v.tag.Notes)
+	v.Title, v.Tag, v.branch = tagLabel(v.tag.Data.Name), v.tag.Data.Name, v.tag.Branch
+	v.ReadOnly = v.ReadOnly || v.Remote
+	return tagHead{Tag: v.tag.Data.Tag, View: view}, nil
 }
 
 // tagLabel has words for the one tag that has no name of its own.
