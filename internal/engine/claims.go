@@ -65,7 +65,7 @@ func (tx *Tx) override(claim *claims.Claim, inTheWay bool) error {
 	case tx.Action.overridesClaims():
 		tx.Warn("%s was %s", claim.Task, tx.claimView(claim).Summary())
 	default:
-		refusal := fault.New(fault.Claimed, "%s is claimed: it is %s", claim.Task, tx.claimView(claim).Summary()).On("task_id")
+		refusal := fault.New(fault.Claimed, "%s is claimed: it is %s", claim.Task, tx.claimView(claim).Summary()).On("task_id").UnlessForced()
 		if claim.Status == task.Review {
 			refusal = refusal.Remedy("If you are reviewing it, use %s or %s.", tx.CommandHint("approve "+claim.Task), tx.CommandHint("reject "+claim.Task+" --reason TEXT"))
 		}

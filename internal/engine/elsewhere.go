@@ -104,7 +104,7 @@ func (tx *Tx) checkNotTaken(m task.Meta) error {
 	}
 	if work := tx.Claims.Shown(m.ID); finding == nil && starting && work != tx.Claims.Of(m.ID) {
 		if !tx.Action.overridesClaims() {
-			return fault.New(fault.Claimed, "%s is taken: it is %s", m.ID, ClaimOf(work).Summary()).On("task_id").
+			return fault.New(fault.Claimed, "%s is taken: it is %s", m.ID, ClaimOf(work).Summary()).On("task_id").UnlessForced().
 				Remedy("Take the next ready task instead, with %s.", tx.CommandHint("next --claim")).
 				Remedy("If that work was given up, run %s. To start the task anyway, pass force (--force).", tx.CommandHint("release "+m.ID))
 		}
@@ -117,7 +117,7 @@ func (tx *Tx) checkNotTaken(m task.Meta) error {
 		tx.Warn("%s", finding.Message)
 		return nil
 	}
-	return tx.Enforce(finding.On("task_id"))
+	return tx.Enforce(finding.On("task_id").UnlessForced())
 }
 
 // SetAsideFetchedWork stages a comment for each fetched branch's work on a task, which makes the task ready

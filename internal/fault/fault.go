@@ -40,6 +40,8 @@ type Error struct {
 	Message     string   `json:"message"`
 	Field       string   `json:"field,omitempty"`
 	Remediation []string `json:"remediation,omitempty"`
+	// Forceable is set if the same request would be carried out with force.
+	Forceable bool `json:"-"`
 
 	cause error
 }
@@ -57,6 +59,12 @@ func (e *Error) Unwrap() error { return e.cause }
 // On names the argument at fault, as MCP spells it.
 func (e *Error) On(field string) *Error {
 	e.Field = field
+	return e
+}
+
+// UnlessForced marks a refusal that force overrides.
+func (e *Error) UnlessForced() *Error {
+	e.Forceable = true
 	return e
 }
 

@@ -56,7 +56,7 @@ type refusal struct {
 
 func refusalOf(err error) refusal {
 	r := refusal{Failure: fault.Envelope(err)}
-	r.Forceable = r.Error.Code == fault.Claimed || strings.Contains(strings.Join(r.Error.Remediation, " "), "(--force)")
+	r.Forceable = r.Error.Forceable
 	r.Error.Message, r.Error.Remediation = sentence(r.Error.Message), remedies(r.Error.Remediation)
 	if collided, ok := errors.AsType[*tasks.CollisionError](err); ok {
 		r.Collisions = collided.Collisions

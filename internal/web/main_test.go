@@ -46,7 +46,7 @@ type response struct {
 
 // outcome is the answer to a form.
 type outcome struct {
-	OK                          bool
+	OK, Forceable               bool
 	Commit, Key, Task, Location string
 	Error                       struct{ Code, Message string }
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"gittasks/internal/testengine"
 	"gittasks/internal/testmcp"
 	"gittasks/internal/testrepo"
 )
@@ -202,4 +203,25 @@ func TestAFormSentAgainChangesNothingEvenOnAnotherServer(t *testing.T) {
 			t.Errorf("%s answered %+v and then %+v", path, answer, again)
 		}
 	}
+}
+
+func TestARefusalSaysWhetherForceWouldHelp(t *testing.T) {
+	t.Parallel()
+	repo := testengine.New(t, testengine.Tasks{"held": "status: pending", "done": "status: completed"})
+	repo.With("GIT_TASKS_AGENT=bot").Tasks("start", "held")
+	c := signedIn(t, repo.Serve())
+	for _, refused := range []struct {
+		id, seen  string
+		forceable bool
+	}{{"held", "in_progress", true}, {"done", "pending", true}, {"absent", "pending", false}} {
+		if got := c.post("/tasks/status", "task_id", refused.id, "seen_status", refused.seen, "status", "deferred"); got.OK || got.Forceable != refused.forceable {
+			t.Errorf("%s: %+v", refused.id, got)
+		}
+	}
+}
+
+func TestACardShowsItsReasonWithoutMarkdown(t *testing.T) {
+	t.Parallel()
+	repo := testengine.New(t, testengine.Tasks{"a": "status: blocked\nreason: 'Is **`List<Row>`** in [the guide](https://example.com) & <b>safe</b>?'"})
+	signedIn(t, repo.Serve()).page("/tasks?view=board", ">Blocked: Is List&lt;Row&gt; in the guide &amp; &lt;b&gt;safe&lt;/b&gt;?<")
 }

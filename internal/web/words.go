@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"html"
 	"html/template"
 	"net/url"
 	"strings"
@@ -18,6 +19,7 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"ago": ago, "count": engine.Count, "icon": icon, "label": label, "link": link, "sentence": sentence, "remedies": remedies, "question": question, "tagLabel": tagLabel,
 		"markdown":   func(text string) template.HTML { return markdown(text, false) },
+		"plain":      plain,
 		"statuses":   task.Statuses,
 		"priorities": task.Priorities,
 		"underWay":   underWay,
@@ -53,6 +55,17 @@ func sentence(message string) string {
 		return message
 	}
 	return strings.TrimSuffix(message, ".") + "."
+}
+
+// plain gives the words of some markdown, for where there is no room for its formatting.
+func plain(source engine.Optional) string {
+	var words strings.Builder
+	// The renderer escapes every angle bracket but those of its own tags.
+	for part := range strings.SplitSeq(string(markdown(string(source), false)), "<") {
+		_, text, _ := strings.Cut(part, ">")
+		words.WriteString(text)
+	}
+	return engine.OneLine(html.UnescapeString(words.String()))
 }
 
 // question is what to ask of someone who gives a task a status, if anything.

@@ -143,7 +143,7 @@ func (a *Arbitration) refusal(ctx context.Context) error {
 	if refusal.Remediation = slices.Clone(fault.From(a.Unreachable).Remediation); len(refusal.Remediation) == 0 {
 		refusal = refusal.Remedy("Try again when the remote can be reached and pushed to.")
 	}
-	return refusal.Remedy("Or start the task by its ID with force (--force). If another clone claims it meanwhile, that clone keeps it.")
+	return refusal.UnlessForced().Remedy("Or start the task by its ID with force (--force). If another clone claims it meanwhile, that clone keeps it.")
 }
 
 // OneLine puts a failure of git's on one line.

@@ -119,7 +119,7 @@ func (c *branchMove) keepDependencies() error {
 	}
 	for n := range c.from.Graph().Ordered() {
 		if i := slices.IndexFunc(n.Needs, func(needed *task.Node) bool { return moving[needed] }); i >= 0 && !moving[n] {
-			return fault.New(fault.TransitionBlocked, "%s depends on %s, and would stay behind without that dependency", n.ID, n.Needs[i].ID).On("to_tag").
+			return fault.New(fault.TransitionBlocked, "%s depends on %s, and would stay behind without that dependency", n.ID, n.Needs[i].ID).On("to_tag").UnlessForced().
 				Remedy("Move %s too, or pass force (--force) to drop the dependency.", n.ID)
 		}
 	}

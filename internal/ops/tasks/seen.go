@@ -48,7 +48,7 @@ func checkSeen(tx *engine.Tx, seen []Seen) error {
 		default:
 			continue
 		}
-		return fault.New(fault.Claimed, "%s %s", n.ID, why).On("task_id")
+		return fault.New(fault.Claimed, "%s %s", n.ID, why).On("task_id").UnlessForced()
 	}
 	return nil
 }
