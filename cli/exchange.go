@@ -117,10 +117,14 @@ func (a *app) exportCommand() *cobra.Command {
 			return err
 		}
 		reply, err := export.Tasks(ctx, a.engine(), format, q)
-		return answer(a, reply, err, func(e export.Exported) {
+		err = answer(a, reply, err, func(e export.Exported) {
 			if e.Text != "" {
 				a.out.Line(strings.TrimSuffix(e.Text, "\n"))
 			}
 		})
+		if err == nil && len(reply.Data.LeftOut) > 0 {
+			return exitCode(1) // What could be held is written all the same, since the shell has already emptied the last backup.
+		}
+		return err
 	})
 }

@@ -11,3 +11,8 @@ func (r *Repo) Uncommitted(ctx context.Context, dir string) (paths []string, err
 	}
 	return paths, err
 }
+
+// IgnoredIn lists the untracked files under dir that git ignores.
+func (r *Repo) IgnoredIn(ctx context.Context, dir string) ([]string, error) {
+	return r.Git("ls-files", "-z", "--others", "--ignored", "--exclude-standard").WithPaths(dir).Records(ctx)
+}

@@ -202,21 +202,6 @@ func TestExportAndImportLoseNothing(t *testing.T) {
 	restoresFromJSON(t, r)
 }
 
-func TestAWholeExportNamesTheFilesItLeavesOut(t *testing.T) {
-	t.Parallel()
-	r := testrepo.New(t)
-	mustImport(t, r, sourceFile(t, "tasks.json", twoTagFile))
-	strays := []string{".tasks/.env", ".tasks/_design/.gitattributes"}
-	for _, file := range strays {
-		r.Write(file, "x")
-	}
-	warnings := r.Run(testrepo.Binary(t), "export").Stderr
-	for _, file := range strays {
-		sameValue(t, "warnings of "+file, strings.Count(warnings, file), 1)
-	}
-	sameValue(t, "files left out", strings.Count(warnings, "left out"), len(strays))
-}
-
 func TestExportTakesTheFiltersOfList(t *testing.T) {
 	t.Parallel()
 	r := testrepo.New(t)

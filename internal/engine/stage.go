@@ -186,7 +186,7 @@ func (tx *Tx) SetStatus(t task.Task, step task.Step) error {
 func (tx *Tx) EnsureStore(name, description string) error {
 	for file, content := range map[string][]byte{
 		task.ConfigPath:     config.Render(name, description),
-		task.AttributesPath: []byte("*.md merge=git-tasks\n"),
+		task.AttributesPath: []byte(task.Attributes),
 	} {
 		existing, err := tx.Store.Read(tx.Ctx, file)
 		if err == nil && existing == nil {

@@ -66,7 +66,7 @@ func (m memStore) apply(t testing.TB, src *source.Source) (Report, error) {
 		t.Fatal(err)
 	}
 	for i, file := range files {
-		if err := backup.CheckPath(file.Path); err != nil && !backup.IsAttachment(file.Path) && file.Path != task.ConfigPath {
+		if err := backup.CheckPath(file.Path); err != nil && !backup.CanAttach(file.Path) && file.Path != task.ConfigPath {
 			t.Fatal(err)
 		}
 		if _, exists := m[file.Path]; exists && file.Path != task.ConfigPath && i >= report.Finished {
@@ -178,11 +178,11 @@ func (m memStore) export(t testing.TB, format export.Format) (string, []string) 
 			files = append(files, source.File{Path: file, Data: []byte(m[file])})
 		}
 	}
-	data, warnings, err := export.Render(format, files)
+	r, err := export.Render(format, files)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(data), warnings
+	return string(r.Data), append(r.Warnings, r.LeftOut...)
 }
 
 func (m memStore) comments(t testing.TB, title string) string {

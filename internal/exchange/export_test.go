@@ -3,8 +3,10 @@ package exchange
 import (
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,11 +101,24 @@ func TestNoExportHoldsATerminalEscape(t *testing.T) {
 	}
 }
 
-func TestAnAttachmentIsNoFileThatGitOrTheStoreReads(t *testing.T) {
+func TestAnAttachmentIsNoTaskAndStaysInTheStore(t *testing.T) {
 	t.Parallel()
-	for _, path := range []string{"../a.png", ".tasks/../a.png", ".tasks/.gitattributes", ".tasks/CONFIG.yml", ".tasks/a.md", ".tasks/a.md/b", ".tasks/_done/a/b"} {
-		refused(t, memStore{}.try(t, "backup.json", `{"format":"git-tasks","version":1,"attachments":[{"path":"`+path+`"}]}`, options), fault.Invalid, "the path")
+	for _, path := range []string{"../a.png", ".tasks/../a.png", ".tasks/CONFIG.yml", ".tasks/a.md", ".tasks/README.md", ".tasks/a.md/b", ".tasks/_done/a/b",
+		".tasks/.git", ".tasks/a/.GIT/config", ".tasks/.git. /config", ".tasks/.g\u200cit/config", ".tasks/.git::$INDEX_ALLOCATION/config", ".tasks/.. /a", ".tasks/.gitattributes/a"} {
+		refused(t, memStore{}.try(t, "backup.json", `{"format":"git-tasks","version":1,"attachments":[{"base64":"IyBB","path":"`+path+`"}]}`, options), fault.Invalid, "the path")
 	}
+}
+
+func TestAnAttachmentDoesNotDisturbAStoreInUse(t *testing.T) {
+	t.Parallel()
+	exported, _ := memStore{
+		".tasks/b.md": "# B\n", ".tasks/.gitignore": "!.env\n", ".tasks/.gitattributes": "* -filter\n", ".tasks/ui/.gitkeep": "", ".tasks/config.yml": "lease: [",
+	}.export(t, export.JSON)
+	exported = strings.Replace(exported, `"attachments": [`, `"attachments": [{"path": ".tasks/a--broken.md"}, {"path": ".tasks/b--broken.md"},`, 1)
+	store := memStore{".tasks/a.md": "# A\n", task.AttributesPath: task.Attributes}
+	report := store.importText(t, "backup.json", exported)
+	same(t, "files", strings.Join(slices.Sorted(maps.Keys(store)), " "), ".tasks/.gitattributes .tasks/a.md .tasks/b.md .tasks/config.yml.broken .tasks/ui/.gitkeep")
+	same(t, "attributes, and what was left behind", fmt.Sprint(store[task.AttributesPath], len(report.LeftBehind)), task.Attributes+"4")
 }
 
 func TestJSONFieldsWinOverMarkdown(t *testing.T) {

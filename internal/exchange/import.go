@@ -41,21 +41,29 @@ func ImportTasks(ctx context.Context, e engine.Engine, src *source.Source, progr
 			report.Lists[i].Tag = tx.Tag.NameOf(list.Name)
 		}
 		tx.Action = engine.Action{Kind: engine.Import}
+		verbatim := map[string][]byte{}
 		for i, file := range files {
 			if err := ctx.Err(); err != nil {
 				return Imported{}, err
 			}
 			progress.Report("Writing", i, len(files))
-			if task.Locate(file.Path).Kind == task.TaskFile {
+			switch {
+			case file.Verbatim:
+				verbatim[file.Path] = file.Data
+			case task.Locate(file.Path).Kind == task.TaskFile:
 				err = tx.SaveOneOfMany(file.Path, file.Data)
-			} else {
+			default:
 				err = tx.WriteFile(file.Path, file.Data)
 			}
 			if err != nil {
 				return Imported{}, err
 			}
 		}
-		if len(files) > 0 {
+		staged, err := tx.Store.WithVerbatim(tx.Ctx, verbatim)
+		if err != nil {
+			return Imported{}, err
+		}
+		if tx.Store = staged; len(files) > 0 {
 			err = tx.EnsureStore("", "")
 		}
 		if err == nil {

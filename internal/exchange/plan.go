@@ -75,6 +75,7 @@ type planner struct {
 	earlier map[*source.Item]*source.Earlier
 	out     []source.File
 	planned map[string]bool // folded paths
+	broken  map[string]bool // the folded IDs of the broken tasks that are restored
 }
 
 // Plan gives the files that bring in the tasks which the target lacks, with
@@ -84,7 +85,7 @@ func Plan(s *source.Source, target Target, progress source.Progress) ([]source.F
 	if err != nil {
 		return nil, Report{}, err
 	}
-	p := &planner{Source: s, target: target, byID: map[string]*source.Item{}, names: map[string]string{}, ids: map[string]string{}, planned: map[string]bool{}, report: Report{
+	p := &planner{Source: s, target: target, byID: map[string]*source.Item{}, names: map[string]string{}, ids: map[string]string{}, planned: map[string]bool{}, broken: map[string]bool{}, report: Report{
 		From: s.Tool, Path: s.Path, Statuses: map[task.Status]int{},
 		Lists: []ListCount{}, Repairs: []source.Repair{}, Differing: []Difference{}, FinishedThere: []string{}, LeftBehind: append([]string{}, s.LeftBehind...),
 	}}
@@ -100,6 +101,7 @@ func Plan(s *source.Source, target Target, progress source.Progress) ([]source.F
 		p.report.Repairs = append(p.report.Repairs, slices.Concat(renamed, s.Repairs)...)
 	}
 	p.reportOddValues()
+	p.addAttachments()
 	p.link()
 	p.leaveFinishedGroups()
 	if err := p.untangle(); err != nil {
@@ -211,7 +213,7 @@ func (p *planner) repair(it *source.Item, kind source.RepairKind, format string,
 func (p *planner) link() {
 	missing := func(to source.Link) string {
 		switch graph, id := p.target.Graph, p.idOf(to.ID); {
-		case p.byID[task.Fold(id)] != nil || graph.Get(id) != nil || graph.Absence(id) == task.Unreadable:
+		case p.byID[task.Fold(id)] != nil || graph.Get(id) != nil || graph.Absence(id) == task.Unreadable || p.broken[task.Fold(id)]:
 			return ""
 		case graph.Absence(id) == task.Deleted:
 			return "was deleted"

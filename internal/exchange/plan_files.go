@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gittasks/internal/config"
+	"gittasks/internal/exchange/backup"
 	"gittasks/internal/exchange/loose"
 	"gittasks/internal/exchange/source"
 	"gittasks/internal/fault"
@@ -130,24 +132,64 @@ func (p *planner) addList(l *source.List, name string) error {
 	return nil
 }
 
-// addOtherFiles restores deleted tasks, notes and attachments, except in a repeated import.
+// isRepeat is true if the import brings no task, because they are all here.
+func (p *planner) isRepeat() bool { return len(p.added) == 0 && p.report.Skipped > 0 }
+
+// addOtherFiles restores deleted tasks, notes and settings, except in a repeated import.
 func (p *planner) addOtherFiles() error {
-	if p.report.Imported == 0 && p.report.Skipped > 0 {
+	if p.isRepeat() {
 		return nil
 	}
 	for _, file := range p.Files {
 		if len(file.Data) > task.MaxFileBytes && strings.EqualFold(path.Ext(file.Path), ".md") {
 			return source.TaskTooLarge(p.Path + ": " + file.Path)
 		}
-		if id := task.Locate(file.Path).ID; id != "" && p.known(id) || p.add(file.Path, file.Data) {
-			continue
-		}
-		if ours, exists := p.target.Read(file.Path); exists && !bytes.Equal(ours, file.Data) {
-			p.keepOurs(file.Path)
+		if id := task.Locate(file.Path).ID; (id == "" || !p.known(id)) && !p.add(file.Path, file.Data) {
+			p.keepOursIfOther(file)
 		}
 	}
 	p.addSettings()
 	return nil
+}
+
+// addAttachments restores the files that are only copied, except in a repeated import. A broken task may be among them.
+func (p *planner) addAttachments() {
+	if p.isRepeat() {
+		return
+	}
+	for _, file := range p.Attachments {
+		place := task.Locate(file.Path)
+		ours, exists := p.target.Read(file.Path)
+		switch {
+		case p.planned[task.Fold(file.Path)] || exists && ours != nil && bytes.Equal(ours, file.Data):
+		case exists && (file.Path != task.AttributesPath || string(ours) != task.Attributes):
+			p.keepOurs(file.Path)
+		case place.ID != "" && p.known(place.ID) || place.Kind == task.TaskFile && p.byID[task.Fold(place.ID)] != nil:
+			p.report.LeftBehind = append(p.report.LeftBehind, file.Path+", because this store has a task with that ID")
+		case place.Kind == task.ReadmeFile && p.hasReadme(place.List):
+			p.keepOurs(file.Path)
+		case backup.IsForGit(file.Path) && p.target.Graph.Len() > 0:
+			// It could have git commit what it ignores here, or stop it encrypting the tasks.
+			p.report.LeftBehind = append(p.report.LeftBehind, file.Path+", because it would change how git treats this store's files")
+		default:
+			file.Verbatim = true
+			p.planned[task.Fold(file.Path)], p.out = true, append(p.out, file)
+			if place.Kind == task.TaskFile {
+				p.broken[task.Fold(place.ID)] = true
+			}
+		}
+	}
+}
+
+func (p *planner) hasReadme(list string) bool {
+	_, exists := p.target.Read(p.target.ReadmePath(list))
+	return exists || slices.ContainsFunc(p.Lists, func(l *source.List) bool { return p.names[l.Name] == list && l.Status != "" })
+}
+
+func (p *planner) keepOursIfOther(file source.File) {
+	if ours, exists := p.target.Read(file.Path); exists && !bytes.Equal(ours, file.Data) {
+		p.keepOurs(file.Path)
+	}
 }
 
 func (p *planner) keepOurs(file string) {

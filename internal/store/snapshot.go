@@ -191,8 +191,8 @@ func (s *Snapshot) Read(ctx context.Context, file string) ([]byte, error) {
 	return readFile(ctx, s.source, file)
 }
 
-// maxAttachmentBytes leaves room for an attachment, as base64, in an export that can be imported again.
-const maxAttachmentBytes = 64 << 20
+// maxAttachmentBytes is what fills, as base64, the largest export that can be imported again.
+const maxAttachmentBytes = 96 << 20
 
 // sizeLimit is greater for an attachment, which is only ever copied.
 func sizeLimit(file string) int64 {

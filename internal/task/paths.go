@@ -18,6 +18,9 @@ const (
 	TemplatesDir   = Dir + "/_templates"
 	PlansDir       = Dir + "/_plans"
 
+	// Attributes is what a new store has at AttributesPath.
+	Attributes = "*.md merge=git-tasks\n"
+
 	readmeName = "README.md"
 	// listComments holds the comments on lists. No task's file name starts
 	// with an underscore, so it cannot be mistaken for an ID.

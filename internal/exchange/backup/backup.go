@@ -27,6 +27,8 @@ type Store struct {
 	// Only an export of the whole store has these. Releases that do not know them restore the rest.
 	Settings    *string      `json:"settings,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// LeftOut names what the export could not hold, so that it never passes for a whole one.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // List is a list's README.
@@ -86,7 +88,7 @@ type File struct {
 	Text string `json:"text"`
 }
 
-// Attachment is any other file of the store.
+// Attachment is any other file of the store, hidden and broken ones too.
 type Attachment struct {
 	Path string `json:"path"`
 	Data []byte `json:"base64"`

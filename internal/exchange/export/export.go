@@ -3,7 +3,7 @@ package export
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -49,45 +49,82 @@ func (f Format) Importable() bool { return f == JSON || f == TaskMasterJSON }
 
 // contents is the files of an export, understood.
 type contents struct {
-	items       []*source.Item
-	lists       []*source.List
-	others      []source.File
-	attachments []source.File
-	settings    *string
-	byID        map[string]*source.Item
-	byList      map[string][]*source.Item
+	items             []*source.Item
+	lists             []*source.List
+	others            []source.File
+	attachments       []source.File
+	settings          *string
+	leftOut, warnings []string
+	byID              map[string]*source.Item
+	byList            map[string][]*source.Item
 }
 
-// Render writes files of a store in a format, and says what the format could not hold.
-// Tasks come in tree order. A comment goes with its task or list, and the JSON
-// format also holds deleted tasks, notes, attachments and the settings.
-func Render(format Format, files []source.File) (data []byte, warnings []string, err error) {
-	c, warnings, err := understand(files)
+// Rendered is an export, and what its format could not hold.
+type Rendered struct {
+	Data     []byte
+	Warnings []string
+	// LeftOut is what keeps a JSON export from being restored in full.
+	LeftOut []string
+}
+
+// Render writes files of a store in a format. Tasks come in tree order. A comment goes with its task or list,
+// and the JSON format holds every other file too. Unread names the files that could not be read.
+func Render(format Format, files []source.File, unread ...string) (r Rendered, err error) {
+	c, err := understand(format, files, unread)
 	if err != nil {
-		return nil, nil, err
+		return r, err
 	}
 	switch format {
 	case JSON:
-		data, err = engine.EncodeJSON(c.backup(), "  ")
+		r.Data, err = c.json()
+		r.LeftOut, r.Warnings = c.leftOut, c.warnings
+		return r, err
 	case TaskMasterJSON:
 		tags, lost := c.taskMaster()
-		warnings = append(warnings, lost...)
-		data, err = engine.EncodeJSON(tags, "  ")
+		r.Warnings = lost
+		r.Data, err = engine.EncodeJSON(tags, "  ")
 	case CSV:
-		data, err = c.csv()
+		r.Data, err = c.csv()
 	case Markdown:
-		data = []byte(c.markdown())
+		r.Data = []byte(c.markdown())
 	case Mermaid:
-		data = []byte(c.mermaid())
+		r.Data = []byte(c.mermaid())
 	}
-	if format == JSON && len(data) > source.MaxBytes {
-		warnings = append(warnings, fmt.Sprintf("this export passes the %d MiB that one import reads; to restore it, export each list with --tag", source.MaxBytes>>20))
+	for _, what := range c.leftOut {
+		r.Warnings = append(r.Warnings, "left out "+what)
 	}
-	return escapeControls(data), warnings, err
+	r.Data = escapeControls(r.Data)
+	return r, err
 }
 
-func understand(files []source.File) (c *contents, warnings []string, err error) {
-	c = &contents{byID: map[string]*source.Item{}, byList: map[string][]*source.Item{}}
+// restorable leaves out the files that an import would refuse, since one of those would stop the whole of it.
+func (c *contents) restorable(files []source.File) (kept []source.File) {
+	taken := map[string]bool{}
+	for _, file := range files {
+		switch folded := task.Fold(file.Path); {
+		case file.Path != task.ConfigPath && !backup.CanAttach(file.Path):
+			c.leftOut = append(c.leftOut, leftOut(file.Path, errors.New("its name is not safe on every system")))
+		case taken[folded]:
+			c.leftOut = append(c.leftOut, leftOut(file.Path, errors.New("another file's name differs from it only in case")))
+		default:
+			taken[folded], kept = true, append(kept, file)
+		}
+	}
+	return kept
+}
+
+// keepBrokenSettings gives them another name, since a store that had them would refuse every change, undo too.
+func (c *contents) keepBrokenSettings(data []byte, others []source.File) {
+	name := task.ConfigPath
+	for slices.ContainsFunc(others, func(file source.File) bool { return strings.EqualFold(file.Path, name) }) {
+		name += ".broken"
+	}
+	c.attachments = append(c.attachments, source.File{Path: name, Data: data})
+	c.warnings = append(c.warnings, "the broken settings are exported as "+name)
+}
+
+func understand(format Format, files []source.File, unread []string) (c *contents, err error) {
+	c = &contents{byID: map[string]*source.Item{}, byList: map[string][]*source.Item{}, leftOut: unread}
 	lists := map[string]*source.List{}
 	listNamed := func(name string) *source.List {
 		if lists[name] == nil {
@@ -95,22 +132,37 @@ func understand(files []source.File) (c *contents, warnings []string, err error)
 		}
 		return lists[name]
 	}
+	twins := backup.Twins{}
+	if format == JSON {
+		files = c.restorable(files)
+		for _, file := range files {
+			twins.Add(file.Path)
+		}
+	}
 	var rest []source.File
 	for _, file := range files {
-		switch place := task.Locate(file.Path); place.Kind {
-		case task.TaskFile:
+		switch place := task.Locate(file.Path); {
+		case format == JSON && (len(file.Data) > task.MaxFileBytes || !utf8.Valid(file.Data)) && file.Path != task.ConfigPath,
+			place.Kind == task.TaskFile && twins.Has(file.Path):
+			c.attachments = append(c.attachments, file)
+		case place.Kind == task.TaskFile:
 			it := &source.Item{Markdown: new(string(file.Data))}
-			if it.Task, err = task.Parse(file.Path, file.Data); err != nil {
-				return nil, nil, fault.New(fault.BrokenFile, "%w", err)
+			if it.Task, err = task.Parse(file.Path, file.Data); err != nil && format != JSON {
+				return nil, fault.New(fault.BrokenFile, "%w", err)
+			} else if err != nil {
+				c.attachments = append(c.attachments, file)
+				continue
 			}
 			listNamed(it.List)
 			c.items, c.byID[task.Fold(it.ID)], c.byList[it.List] = append(c.items, it), it, append(c.byList[it.List], it)
-		case task.ReadmeFile:
-			// A broken one is left out, and the read's own warnings name it.
-			if readme, err := task.ParseList(file.Path, file.Data); err == nil {
-				l := listNamed(place.List)
-				l.List, l.Markdown = readme, new(string(file.Data))
+		case place.Kind == task.ReadmeFile:
+			readme, err := task.ParseList(file.Path, file.Data)
+			if err != nil {
+				c.attachments = append(c.attachments, file)
+				continue
 			}
+			l := listNamed(place.List)
+			l.List, l.Markdown = readme, new(string(file.Data))
 		default:
 			rest = append(rest, file)
 		}
@@ -118,7 +170,7 @@ func understand(files []source.File) (c *contents, warnings []string, err error)
 	for _, file := range rest {
 		place := task.Locate(file.Path)
 		var owner *[]source.Comment
-		if it := c.byID[task.Fold(place.ID)]; place.Kind == task.CommentFile && it != nil {
+		if it := c.byID[task.Fold(place.ID)]; place.Kind == task.CommentFile && it != nil && path.Dir(file.Path) == task.TaskCommentsDir(it.ID) {
 			owner = &it.Comments
 		} else if l := lists[place.List]; place.Kind == task.CommentFile && place.ID == "" && l != nil {
 			owner = &l.Comments
@@ -126,16 +178,16 @@ func understand(files []source.File) (c *contents, warnings []string, err error)
 		switch {
 		case owner != nil:
 			*owner = append(*owner, source.Comment{Entry: task.ParseComment(file.Data), Path: file.Path, Markdown: new(string(file.Data))})
-		case backup.IsNote(file.Path) && utf8.Valid(file.Data):
+		case backup.IsNote(file.Path):
 			c.others = append(c.others, file)
 		case file.Path == task.ConfigPath:
-			if _, _, err := config.Parse(file.Data); err == nil { // the read's own warnings name a broken one
+			if _, _, err := config.Parse(file.Data); err != nil || len(file.Data) > task.MaxFileBytes || !utf8.Valid(file.Data) {
+				c.keepBrokenSettings(file.Data, files)
+			} else {
 				c.settings = new(string(config.Unshare(file.Data)))
 			}
-		case backup.IsAttachment(file.Path):
+		case file.Path != task.AttributesPath || string(file.Data) != task.Attributes:
 			c.attachments = append(c.attachments, file)
-		default:
-			warnings = append(warnings, file.Path+" is not a file that an export can hold, and is left out")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
@@ -145,7 +197,7 @@ func understand(files []source.File) (c *contents, warnings []string, err error)
 	for _, it := range c.items {
 		sortComments(it.Comments)
 	}
-	return c, warnings, nil
+	return c, nil
 }
 
 func sortComments(comments []source.Comment) {

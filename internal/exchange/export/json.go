@@ -1,6 +1,9 @@
 package export
 
 import (
+	"fmt"
+
+	"gittasks/internal/engine"
 	"gittasks/internal/exchange/backup"
 	"gittasks/internal/exchange/source"
 	"gittasks/internal/task"
@@ -12,6 +15,22 @@ func orNull[T comparable](v T) *T {
 		return nil
 	}
 	return &v
+}
+
+// json gives an export that one import can read, unless its tasks and notes alone are too large for that.
+func (c *contents) json() ([]byte, error) {
+	for {
+		data, err := engine.EncodeJSON(c.backup(), "  ")
+		data = escapeControls(data)
+		excess := len(data) + len("\n") - source.MaxBytes
+		if err != nil || excess <= 0 {
+			return data, err
+		}
+		if !c.dropLargest(excess) {
+			c.leftOut = append(c.leftOut, fmt.Sprintf("everything, since it passes the %d MiB that one import reads; export each list with --tag", source.MaxBytes>>20))
+			return data, nil
+		}
+	}
 }
 
 func (c *contents) backup() backup.Store {
@@ -49,7 +68,7 @@ func (c *contents) backup() backup.Store {
 	for _, file := range c.attachments {
 		a.Attachments = append(a.Attachments, backup.Attachment{Path: file.Path, Data: file.Data})
 	}
-	a.Settings = c.settings
+	a.Settings, a.LeftOut = c.settings, c.leftOut
 	return a
 }
 

@@ -2,6 +2,8 @@ package export
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -17,6 +19,8 @@ type Exported struct {
 	Format Format `json:"format"`
 	Tasks  int    `json:"tasks"`
 	Text   string `json:"text"`
+	// LeftOut is what an import of a JSON export would not restore. An export that has any has failed as a backup.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // Tasks renders the tasks that a filter chooses. A format that can be imported again is meant for moving a
@@ -34,24 +38,38 @@ func Tasks(ctx context.Context, e engine.Engine, format Format, q tasks.Query) (
 			return Exported{}, err
 		}
 		matching := query.Count(listing.Parts)
-		files, exported, err := exportFiles(s, format, q, listing)
-		if err != nil {
+		g := &gatherer{format: format, query: q}
+		if err := g.gather(s, listing); err != nil {
 			return Exported{}, err
 		}
-		text, warnings, err := Render(format, files)
-		s.Notes.Warnings = append(s.Notes.Warnings, warnings...)
+		rendered, err := Render(format, g.files, g.leftOut...)
+		s.Notes.Warnings = append(s.Notes.Warnings, rendered.Warnings...)
+		for _, what := range rendered.LeftOut {
+			s.Warn("the export has failed as a backup: an import of it would lack %s", what)
+		}
 		if q.All = true; err == nil && !format.Importable() {
 			if all, _ := tasks.Select(s, q); query.Count(all.Parts) > matching {
 				s.Advise("Left out %s. Add --all to include them.", engine.Count(query.Count(all.Parts)-matching, "finished task"))
 			}
 		}
-		return Exported{Format: format, Tasks: exported, Text: string(text)}, err
+		return Exported{Format: format, Tasks: g.tasks, Text: string(rendered.Data), LeftOut: rendered.LeftOut}, err
 	})
 }
 
-// exportFiles reads what the listing chose, and counts the tasks. No format
+// gatherer reads the files of an export.
+type gatherer struct {
+	format Format
+	query  tasks.Query
+
+	files   []source.File
+	tasks   int
+	leftOut []string
+	bulk    int // the bytes in large files
+}
+
+// gather reads what the listing chose, and counts the tasks. No format
 // can hold a task twice, so the first branch that changed one gives its version.
-func exportFiles(s *engine.Scope, format Format, q tasks.Query, listing tasks.Listing) (files []source.File, tasks int, err error) {
+func (g *gatherer) gather(s *engine.Scope, listing tasks.Listing) error {
 	type origin struct {
 		at     int
 		branch string
@@ -65,38 +83,51 @@ func exportFiles(s *engine.Scope, format Format, q tasks.Query, listing tasks.Li
 				s.Warn("%s differs between branches: this is as %s has it, not %s", n.ID, first.branch, part.Branch)
 			} else if known {
 				chosen = append(chosen, n)
-			} else if q.Limit == 0 || tasks < q.Limit {
-				chosen, tasks = append(chosen, n), tasks+1
+			} else if g.query.Limit == 0 || g.tasks < g.query.Limit {
+				chosen, g.tasks = append(chosen, n), g.tasks+1
 			}
 		}
 		if !part.Sorted {
 			chosen = inTreeOrder(there, chosen)
-		} else if format != CSV { // The other formats nest subtasks.
+		} else if g.format != CSV { // The other formats nest subtasks.
 			chosen = query.AsTree(chosen)
 		}
-		paths, err := exportPaths(there, format, q, chosen, part.Branch == "")
+		paths, err := g.paths(there, chosen, part.Branch == "")
 		if err != nil {
-			return nil, 0, err
+			return err
 		}
 		for _, file := range paths {
 			place, key := task.Locate(file), file
-			data, err := there.Store.Read(s.Ctx, file)
-			if place.Kind == task.TaskFile {
+			data, err := g.read(there, file)
+			// A second file with one ID in the same branch is a broken twin, and no later version.
+			if first, known := origins[task.Fold(place.ID)]; place.Kind == task.TaskFile && (!known || first.branch != part.Branch) {
 				key = task.Fold(place.ID)
 			}
 			switch first, known := origins[key]; {
-			case err != nil && place.Kind == task.TaskFile:
-				return nil, 0, err
+			case err != nil && place.Kind == task.TaskFile && g.format != JSON:
+				return err
 			case err != nil:
-				s.Warn("%s is left out: %v", file, err)
+				g.leftOut = append(g.leftOut, leftOut(file, err))
 			case data != nil && !known:
-				origins[key], files = origin{len(files), part.Branch}, append(files, source.File{Path: file, Data: data})
+				origins[key], g.files = origin{len(g.files), part.Branch}, append(g.files, source.File{Path: file, Data: data})
 			case data != nil && place.Kind == task.TaskFile:
-				origins[key], files[first.at] = origin{first.at, part.Branch}, source.File{Path: file, Data: data}
+				origins[key], g.files[first.at] = origin{first.at, part.Branch}, source.File{Path: file, Data: data}
 			}
 		}
 	}
-	return files, tasks, nil
+	return nil
+}
+
+// read gives nil for a file that does not exist.
+func (g *gatherer) read(s *engine.Scope, file string) ([]byte, error) {
+	if g.format != JSON {
+		return s.Store.Read(s.Ctx, file)
+	}
+	data, err := g.readForBackup(s, file)
+	if errors.Is(err, fs.ErrNotExist) && task.Locate(file).Kind == task.ReadmeFile {
+		return nil, nil
+	}
+	return data, err
 }
 
 func inTreeOrder(s *engine.Scope, chosen []*task.Node) []*task.Node {
@@ -107,12 +138,13 @@ func inTreeOrder(s *engine.Scope, chosen []*task.Node) []*task.Node {
 	return slices.DeleteFunc(slices.Collect(s.Store.Graph().Ordered()), func(n *task.Node) bool { return !isChosen[n] })
 }
 
-// exportPaths gives the chosen tasks, their lists' READMEs and
-// the comments on both. The whole store as JSON also has what belongs to no task.
-func exportPaths(s *engine.Scope, format Format, f tasks.Query, chosen []*task.Node, current bool) ([]string, error) {
+// paths gives the chosen tasks, their lists' READMEs and the comments on both, or for a backup the whole store.
+func (g *gatherer) paths(s *engine.Scope, chosen []*task.Node, current bool) ([]string, error) {
+	f := g.query
 	unfiltered := current && !f.Narrows() && f.Limit == 0
-	whole := unfiltered && f.AllTags && format == JSON
-
+	if unfiltered && f.AllTags && g.format == JSON {
+		return g.storePaths(s, chosen)
+	}
 	var paths []string
 	lists, commented := map[string]bool{}, map[string]bool{}
 	for _, n := range chosen {
@@ -123,22 +155,11 @@ func exportPaths(s *engine.Scope, format Format, f tasks.Query, chosen []*task.N
 			paths, commented[task.ListCommentsDir(list)] = append(paths, s.Store.ReadmePath(list)), true
 		}
 	}
-	dir, wanted := task.CommentsDir, func(file string) bool { return commented[path.Dir(file)] }
-	if whole {
-		dir, wanted = task.Dir, isBesideTasks
-	}
-	found, err := s.Store.Paths(s.Ctx, dir)
+	found, err := s.Store.Paths(s.Ctx, task.CommentsDir)
 	for _, file := range found {
-		if wanted(file) {
+		if commented[path.Dir(file)] {
 			paths = append(paths, file)
 		}
 	}
 	return paths, err
-}
-
-// isBesideTasks is true of every file but tasks, READMEs and what a store makes for itself. A whole export includes each of these, or
-// warns that it left it out.
-func isBesideTasks(file string) bool {
-	kind := task.Locate(file).Kind
-	return kind != task.TaskFile && kind != task.ReadmeFile && file != task.AttributesPath && !task.Housekeeping(file)
 }

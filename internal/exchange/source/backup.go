@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gittasks/internal/config"
+	"gittasks/internal/engine"
 	"gittasks/internal/exchange/backup"
 	"gittasks/internal/exchange/loose"
 	"gittasks/internal/fault"
@@ -97,11 +98,18 @@ func (s *Source) restore(a backup.Store) error {
 		}
 		s.Files = append(s.Files, File{Path: file.Path, Data: []byte(file.Text)})
 	}
+	twins := backup.Twins{}
 	for _, file := range a.Attachments {
-		if !backup.IsAttachment(file.Path) {
+		twins.Add(file.Path)
+	}
+	for _, file := range a.Attachments {
+		if !backup.CanAttach(file.Path) || backup.IsLive(file.Path, file.Data, twins) {
 			return fmt.Errorf("the path %.255q is not that of an attachment inside %s/", file.Path, task.Dir)
 		}
-		s.Files = append(s.Files, File{Path: file.Path, Data: append([]byte{}, file.Data...)})
+		s.Attachments = append(s.Attachments, File{Path: file.Path, Data: engine.NonNil(file.Data)})
+	}
+	for _, what := range a.LeftOut {
+		s.LeftBehind = append(s.LeftBehind, what+", which the export could not hold")
 	}
 	if a.Settings != nil {
 		s.Settings = []byte(*a.Settings)

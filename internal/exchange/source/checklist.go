@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"gittasks/internal/exchange/checklist"
+	"gittasks/internal/exchange/foreign"
 	"gittasks/internal/exchange/loose"
 	"gittasks/internal/fault"
 	"gittasks/internal/mdfile"
@@ -90,7 +91,7 @@ func (s *Source) readChecklists(files []string, progress Progress) error {
 		}
 	}
 	if len(s.Items) == 0 {
-		return seemsToBe(files[0], describeText(files[0], ""))
+		return seemsToBe(files[0], foreign.Text(files[0], ""))
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"gittasks/internal/exchange/checklist"
+	"gittasks/internal/exchange/foreign"
 	"gittasks/internal/exchange/loose"
 	"gittasks/internal/exchange/sheet"
 	"gittasks/internal/fault"
@@ -133,14 +134,14 @@ func (s *Source) read(data []byte) error {
 	case isBackup(data):
 		s.Tool, s.KeepsIDs = GitTasks, true
 		return s.readBackup(data)
-	case startsAsJSON().Match(data) || hasExtension(s.Path, ".json") || isLinesName(s.Path):
+	case startsAsJSON().Match(data) || foreign.HasExtension(s.Path, ".json") || isLinesName(s.Path):
 		return s.readJSON(data)
 	}
 	text := mdfile.ToLF(string(data))
 	header := sheet.FindHeader(text, s.scoreHeader)
-	isTable := hasExtension(s.Path, ".csv", ".tsv") || len(s.columns) > 0
+	isTable := foreign.HasExtension(s.Path, ".csv", ".tsv") || len(s.columns) > 0
 	// A table's cells may hold checklists, and a markdown file may hold a table.
-	if isTable || !isMarkdownName(s.Path) && len(header.Cells) > 1 && header.Cells[0] != "" && s.holdTasks(header.Cells, s.findColumns(header.Cells)) {
+	if isTable || !foreign.IsMarkdownName(s.Path) && len(header.Cells) > 1 && header.Cells[0] != "" && s.holdTasks(header.Cells, s.findColumns(header.Cells)) {
 		return s.readTable(text, header)
 	}
 	if doc := checklist.Parse(text); doc.HasBoxes() {
@@ -149,7 +150,7 @@ func (s *Source) read(data []byte) error {
 	if s.Path == Stdin && header.Line == 1 && len(header.Cells) > 1 {
 		return s.readTable(text, header) // which names the columns as it refuses them
 	}
-	return seemsToBe(s.Path, describeText(s.Path, text))
+	return seemsToBe(s.Path, foreign.Text(s.Path, text))
 }
 
 // readText reads up to MaxBytes as UTF-8, or as what a byte order mark says.
@@ -161,7 +162,7 @@ func readText(file io.Reader, path string) ([]byte, error) {
 	if len(data) > MaxBytes {
 		return nil, tooLarge(path)
 	}
-	if what := describeBinary(data); what != "" {
+	if what := foreign.Binary(data); what != "" {
 		return nil, seemsToBe(path, what)
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {

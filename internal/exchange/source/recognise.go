@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"gittasks/internal/exchange/backup"
+	"gittasks/internal/exchange/foreign"
 	"gittasks/internal/exchange/loose"
 	"gittasks/internal/fault"
 )
@@ -22,7 +22,7 @@ func (s *Source) readJSON(data []byte) error {
 		return err
 	}
 	records := recordsOf(whole)
-	switch other := otherProgram(whole, records); {
+	switch other := foreign.Program(whole, records); {
 	case whole.Get("format").Text == backup.Format:
 		return notJSON(s.Path, data, "an export of git-tasks may not hold comments or trailing commas")
 	case whole.Get("ok").Kind == loose.Literal:
@@ -42,14 +42,14 @@ func (s *Source) readJSON(data []byte) error {
 	}
 	tags := s.taskMasterTags(whole)
 	if len(tags) == 0 {
-		return seemsToBe(s.Path, describeJSON(records))
+		return seemsToBe(s.Path, foreign.JSON(records))
 	}
 	var tasks []loose.Value
 	for _, tag := range tags {
 		tasks = append(tasks, tag.tasks...)
 	}
 	if !areTaskMasters(tasks) {
-		return seemsToBe(s.Path, cmp.Or(otherProgram(loose.Value{}, tasks), describeJSON(tasks)))
+		return seemsToBe(s.Path, cmp.Or(foreign.Program(loose.Value{}, tasks), foreign.JSON(tasks)))
 	}
 	s.Tool = TaskMaster
 	return s.readTaskMaster(tags)
@@ -95,7 +95,7 @@ func isLines(path string, data []byte) bool {
 	return err == nil && v.Kind == loose.Object && v.Get("tasks").Kind == loose.Null && !slices.ContainsFunc(v.Items, isTag)
 }
 
-func isLinesName(path string) bool { return hasExtension(path, ".jsonl", ".ndjson") }
+func isLinesName(path string) bool { return foreign.HasExtension(path, ".jsonl", ".ndjson") }
 
 func (s *Source) parseLines(data []byte) (loose.Value, error) {
 	records, number := loose.Value{Kind: loose.Array}, 0
@@ -139,44 +139,6 @@ func recordsOf(v loose.Value) (records []loose.Value) {
 	return []loose.Value{v}
 }
 
-// otherProgram names a well-known file that could be taken for one that we read.
-func otherProgram(whole loose.Value, records []loose.Value) string {
-	for _, mark := range []struct{ keys, name string }{
-		{"cards lists", "a Trello board"},
-		{"userStories", "a list of user stories"},
-		{"iid title", "GitLab's issues"},
-		{"key fields", "Jira's issues as JSON"},
-		{"identifier title", "Linear's issues as JSON"},
-		{"gid name", "Asana's tasks as JSON"},
-		{"content project_id", "Todoist's tasks"},
-		{"content repository", "the items of a GitHub project"},
-		{"number title open_issues", "GitHub's milestones"},
-		{"issue_url body", "GitHub's comments, without their issues"},
-		{"label command", "an editor's build tasks"},
-		{"label script", "an editor's build tasks"},
-		{"taskId complexityScore", "Task Master's complexity report"},
-		{"complexityAnalysis", "Task Master's complexity report"},
-		{"message documentation_url", "an error from GitHub's API"},
-	} {
-		keys := strings.Fields(mark.keys)
-		if whole.Has(keys...) || len(records) > 0 && records[0].Has(keys...) {
-			return mark.name
-		}
-	}
-	return ""
-}
-
-func describeJSON(records []loose.Value) string {
-	if len(records) == 0 || len(records[0].Items) == 0 {
-		return "JSON with no records"
-	}
-	var keys []string
-	for _, member := range records[0].Items[:min(len(records[0].Items), 8)] {
-		keys = append(keys, loose.Shorten(loose.OneLine(member.Key), 30))
-	}
-	return "another program's JSON, with the keys " + strings.Join(keys, ", ")
-}
-
 // areTaskMasters reports whether some task has a key that only Task Master uses. Failing that, they
 // must give their state as it does, or have no key that we would not understand.
 func areTaskMasters(tasks []loose.Value) bool {
@@ -202,38 +164,4 @@ func isTaskMasterKey(key string) bool {
 func seemsToBe(path, what string) error {
 	return fault.New(fault.Invalid, "%s holds no tasks in a format that can be imported: it seems to be %s", path, what).On("path").
 		Remedy("If it does hold tasks, save them as CSV with a header row, and import that.").Remedy(whatWorks)
-}
-
-// describeBinary names a file that is not text, or gives "".
-func describeBinary(data []byte) string {
-	for prefix, name := range map[string]string{
-		"PK\x03\x04": "a spreadsheet or a zip archive", "\xd0\xcf\x11\xe0": "an Excel workbook",
-		"SQLite format": "a database", "%PDF": "a PDF document", "\x1f\x8b": "compressed with gzip",
-	} {
-		if bytes.HasPrefix(data, []byte(prefix)) {
-			return name
-		}
-	}
-	return ""
-}
-
-// describeText names a text that is neither JSON, a checklist nor a table.
-func describeText(path, text string) string {
-	switch first := strings.TrimSpace(text); {
-	case strings.HasPrefix(first, "<"):
-		return "XML or HTML"
-	case hasExtension(path, ".yml", ".yaml", ".toml"):
-		return "YAML or TOML"
-	case strings.HasPrefix(first, "[description:") || strings.HasPrefix(first, "[annotation_"):
-		return "Taskwarrior's own data file, where `task export` is wanted"
-	case isMarkdownName(path) || strings.HasPrefix(first, "#") || strings.HasPrefix(first, "- "):
-		return "markdown with no boxes such as \"- [ ]\"; `git tasks plan prd` makes tasks from prose"
-	}
-	return "plain text"
-}
-
-func isMarkdownName(path string) bool { return hasExtension(path, ".md", ".markdown") }
-
-func hasExtension(path string, extensions ...string) bool {
-	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }

@@ -71,13 +71,14 @@ type Source struct {
 	Tool Tool
 	Path string
 
-	Items      []*Item
-	Lists      []*List
-	Files      []File // deleted tasks, notes and attachments, from our own export
-	Settings   []byte // its config.yml
-	KeepsIDs   bool   // the IDs and lists are those of a store
-	Repairs    []Repair
-	LeftBehind []string
+	Items       []*Item
+	Lists       []*List
+	Files       []File // deleted tasks and notes, from our own export
+	Attachments []File // its other files, broken ones too
+	Settings    []byte // its config.yml
+	KeepsIDs    bool   // the IDs and lists are those of a store
+	Repairs     []Repair
+	LeftBehind  []string
 
 	options Options
 	again   func() (*Source, error) // reads it anew
@@ -103,6 +104,8 @@ func (s *Source) Take() (*Source, error) {
 type File struct {
 	Path string
 	Data []byte
+	// Verbatim is set on an attachment that is to be written, though it may be broken or large.
+	Verbatim bool
 }
 
 // Item is one task of a source. Its List is the name that the source uses.

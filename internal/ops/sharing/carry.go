@@ -195,7 +195,7 @@ func checkReadable(edit gitstore.Edit) (err error) {
 
 // withSettings adds the files that every store has.
 func (m *mover) withSettings(edits []gitstore.Edit) []gitstore.Edit {
-	for file, content := range map[string][]byte{task.ConfigPath: config.Share(m.fresh, m.Branch), task.AttributesPath: []byte("*.md merge=git-tasks\n")} {
+	for file, content := range map[string][]byte{task.ConfigPath: config.Share(m.fresh, m.Branch), task.AttributesPath: []byte(task.Attributes)} {
 		if !slices.ContainsFunc(edits, func(e gitstore.Edit) bool { return e.Path == file }) {
 			edits = append(edits, gitstore.Edit{Path: file, New: content})
 		}

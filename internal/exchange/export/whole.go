@@ -1,0 +1,99 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"gittasks/internal/engine"
+	"gittasks/internal/exchange/source"
+	"gittasks/internal/task"
+)
+
+// This file reads a whole store for a backup.
+
+// storePaths gives every file of the store, beginning with the tasks in their order. It leaves out what sharing keeps
+// for itself, and what git ignores: that is private, and a restore would commit it.
+func (g *gatherer) storePaths(s *engine.Scope, tasks []*task.Node) ([]string, error) {
+	stored, ignored, err := s.Store.StoredFiles(s.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(ignored, task.ConfigPath) { // If that is because the whole store is ignored, the backup would be empty.
+		if err := s.Repo.CheckUsableDir(s.Ctx, task.Dir, task.ConfigPath); err != nil {
+			return nil, err
+		}
+	}
+	if len(ignored) > 0 {
+		s.Warn("what git ignores is no part of a backup: %s", task.Few(ignored))
+	}
+	done := map[string]bool{}
+	for _, file := range ignored {
+		done[path.Clean(file)] = true
+	}
+	var paths []string
+	isNew := func(file string) bool {
+		for at := file; at != "."; at = path.Dir(at) {
+			if done[at] {
+				return false
+			}
+		}
+		done[file] = true
+		return true
+	}
+	for _, n := range tasks {
+		if isNew(n.Path) {
+			paths = append(paths, n.Path)
+		} else {
+			g.tasks--
+		}
+	}
+	for _, file := range stored {
+		if !task.Housekeeping(file.Path) && isNew(file.Path) {
+			paths = append(paths, file.Path)
+		}
+	}
+	for _, problem := range s.Store.Problems() {
+		if problem.Kind == task.TooDeep {
+			g.leftOut = append(g.leftOut, fmt.Sprintf("the place of %s, which is nested too deep to be imported", problem.ID))
+		}
+	}
+	return paths, nil
+}
+
+// readForBackup reads a file of any kind. It stops taking attachments once no import could read them all.
+func (g *gatherer) readForBackup(s *engine.Scope, file string) ([]byte, error) {
+	data, err := s.Store.ReadVerbatim(s.Ctx, file)
+	if len(data) > task.MaxFileBytes {
+		if g.bulk+len(data) > source.MaxBytes {
+			return nil, errNoRoom
+		}
+		g.bulk += len(data)
+	}
+	return data, err
+}
+
+var errNoRoom = fmt.Errorf("it does not fit in the %d MiB that one import reads", source.MaxBytes>>20)
+
+// dropLargest leaves out the largest attachments, until the export is shorter by some bytes.
+// It reports false, and drops none, if that would not be enough.
+func (c *contents) dropLargest(excess int) bool {
+	largest := slices.SortedStableFunc(slices.Values(c.attachments), func(a, b source.File) int { return cmp.Compare(len(b.Data), len(a.Data)) })
+	dropped, lines := map[string]bool{}, []string{}
+	for _, file := range largest {
+		// One of two files with the same ID would no longer be broken without the other.
+		if excess > 0 && task.Locate(file.Path).Kind != task.TaskFile {
+			dropped[file.Path], lines = true, append(lines, leftOut(file.Path, errNoRoom))
+			excess -= len(file.Data) * 4 / 3
+		}
+	}
+	if excess > 0 {
+		return false
+	}
+	c.attachments = slices.DeleteFunc(c.attachments, func(file source.File) bool { return dropped[file.Path] })
+	c.leftOut = append(c.leftOut, lines...)
+	return true
+}
+
+func leftOut(file string, cause error) string { return fmt.Sprintf("%s (%v)", file, cause) }
