@@ -46,6 +46,16 @@ func Branches(ctx context.Context, repo *gitstore.Repo) ([]Branch, error) {
 	return branches, err
 }
 
+// Listed gives the local branches and, with remote, the remote-tracking branches that have no local one.
+func Listed(ctx context.Context, repo *gitstore.Repo, remote bool) ([]Branch, error) {
+	branches, err := Branches(ctx, repo)
+	local := map[string]bool{}
+	for _, branch := range branches {
+		local[branch.Name] = local[branch.Name] || !branch.remote()
+	}
+	return slices.DeleteFunc(branches, func(b Branch) bool { return b.remote() && (!remote || local[b.Short] || local[b.Name]) }), err
+}
+
 // findBranch finds a local branch, else "origin/name", also when given "name".
 func findBranch(ctx context.Context, repo *gitstore.Repo, name string) (Branch, bool, error) {
 	if place, local, err := repo.Branch(ctx, name); err != nil || local {
@@ -86,6 +96,10 @@ func (b Branch) loadWith(ctx context.Context, repo *gitstore.Repo, load Loader) 
 			return Tag{}, nil, notFound("the branch %s was deleted just now", b.Name)
 		}
 	}
+	return b.loadAt(ctx, repo, place, load)
+}
+
+func (b Branch) loadAt(ctx context.Context, repo *gitstore.Repo, place gitstore.Place, load Loader) (Tag, *store.Snapshot, error) {
 	tasks, err := load(ctx, repo, place)
 	if err != nil {
 		return Tag{}, nil, err
@@ -137,7 +151,7 @@ func Each(ctx context.Context, repo *gitstore.Repo, known Tag, tasks *store.Snap
 	if err != nil {
 		return err
 	}
-	branches, err := Branches(ctx, repo)
+	branches, err := Listed(ctx, repo, remote)
 	if err != nil {
 		return err
 	}
@@ -148,22 +162,36 @@ func Each(ctx context.Context, repo *gitstore.Repo, known Tag, tasks *store.Snap
 		refs, err := unmerged()
 		return branch.Commit != "" && !slices.Contains(refs, branch.Ref()), err
 	}
-	names := append([]string{Root}, c.lists...)
-	taken := map[string]bool{c.current.Place.Branch: true}
-	for _, branch := range branches {
-		if _, isList := store.FindName(c.lists, branch.Name); !isList && !taken[branch.Short] && (remote || !branch.remote()) {
-			names = append(names, branch.Name)
-		}
-		taken[branch.Name] = true
-	}
-	for _, name := range names {
-		tag, tasks, err := c.resolve(ctx, name)
+	visitAs := func(name string, tag Tag, tasks *store.Snapshot, err error) error {
 		if err != nil {
 			tag.Name = name
 		}
-		if err := visit(tag, tasks, err); err != nil {
+		return visit(tag, tasks, err)
+	}
+	for _, name := range append([]string{Root}, c.lists...) {
+		tag, tasks, err := c.resolve(ctx, name)
+		if err := visitAs(name, tag, tasks, err); err != nil {
+			return err
+		}
+	}
+	worktrees, worktreesErr := repo.Worktrees(ctx)
+	for _, branch := range branches {
+		if _, isList := store.FindName(c.lists, branch.Name); isList || branch.Short == c.current.Place.Branch {
+			continue
+		}
+		checkedOut := slices.ContainsFunc(worktrees, func(w gitstore.Worktree) bool { return w.Branch == branch.Name })
+		tag, tasks, err := c.loadListed(ctx, branch, checkedOut || worktreesErr != nil)
+		if err := visitAs(branch.Name, tag, tasks, err); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// loadListed looks a branch up again only if it may be checked out, since each look reads the packed refs and every worktree's HEAD.
+func (c checkout) loadListed(ctx context.Context, b Branch, mayBeCheckedOut bool) (Tag, *store.Snapshot, error) {
+	if mayBeCheckedOut {
+		return b.loadWith(ctx, c.repo, c.load)
+	}
+	return b.loadAt(ctx, c.repo, gitstore.Place{Branch: b.Name, Commit: b.Commit}, c.load)
 }

@@ -139,7 +139,7 @@ func (s *Scope) Row(n *task.Node) Task {
 		DependsOn: NonNil(n.DependsOn), Labels: NonNil(n.Labels), Aliases: NonNil(n.Aliases), Reason: Optional(n.Reason),
 		Created: TimeOrNil(&n.Created), Tag: s.Tag.NameOf(n.List), Path: n.Path,
 		Ready: wait.Obstacle == task.NoObstacle, Claim: s.claimOn(n), MergedIn: n.HandedOver().Commit,
-		Due: n.Due, Complexity: n.Complexity, Stage: query.Stage(n.Status, s.workOn(n)),
+		Due: n.Due, Complexity: n.Complexity, Stage: s.Stage(n),
 		Overdue: query.Overdue(&n.Meta, s.LocalNow()), Until: n.DeferredUntil(),
 		Question: n.Question(), SubmittedBy: n.Submitter(), Rejection: n.Rejection(),
 	}
@@ -233,6 +233,9 @@ type Held struct {
 	LastProgress *Entry `json:"last_progress,omitempty"`
 }
 
+// Stage gives a task's status, or that of the work on it elsewhere if that has come further.
+func (s *Scope) Stage(n *task.Node) task.Status { return query.Stage(n.Status, s.workOn(n)) }
+
 // Counts gives the figures of each list that has tasks.
 func (s *Scope) Counts() map[string]Counts {
 	byList, graph := map[string]Counts{}, s.Store.Graph()
@@ -249,7 +252,7 @@ func (s *Scope) Counts() map[string]Counts {
 			}
 		}
 		counts.Add(n.Status)
-		if counts.Statuses[query.Stage(n.Status, s.workOn(n))]++; graph.Ready(n, s.Claims.Hold) {
+		if counts.Statuses[s.Stage(n)]++; graph.Ready(n, s.Claims.Hold) {
 			counts.Ready++
 		}
 	}

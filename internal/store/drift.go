@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,12 +20,17 @@ type Drift struct {
 	// Base is the loaded store, as it reads today.
 	Base *Snapshot
 
-	differing map[string][]*version // by commit, each in order of path
-	versions  map[gitstore.File]*version
-	comparer  *gitstore.Comparer
-	reader    *recordReader
-	families  families
-	nodes     []task.Node // of the last part, whose memory the next one takes over
+	baseFiles      []gitstore.File
+	otherBaseFiles []*version            // those that matter and are not live tasks
+	differing      map[string][]*version // by commit, each in order of path
+	versions       map[gitstore.File]*version
+	comparer       *gitstore.Comparer
+	reader         *recordReader
+	families       families
+
+	// These are the last part's, whose memory the next one takes over.
+	chosen selection
+	nodes  []task.Node
 }
 
 // version is one content of a file, or its absence, shared by all the commits that have it.
@@ -35,16 +39,14 @@ type version struct {
 	// record is a task's, or the content of a README or of the settings.
 	record string
 
-	place task.Place
+	place  task.Place
+	number int32 // of its ID, among the families
 	// The rest is worked out when it is first needed.
 	base    *version // of the same path
-	links   *links
 	meta    *task.Meta
 	problem *task.Problem
 	readme  *readme
 }
-
-func (v *version) id() string { return task.Fold(v.place.ID) }
 
 var driftKind = recordKind{name: "drift"}
 
@@ -56,13 +58,19 @@ func LoadDrift(ctx context.Context, repo *gitstore.Repo, base string, commits []
 		return nil, err
 	}
 	d := &Drift{Base: loaded.On(today), differing: map[string][]*version{}, versions: map[gitstore.File]*version{}, reader: newRecordReader()}
-	d.families = findFamilies(d.Base)
 	d.comparer, err = repo.Comparer(ctx, base, task.Dir, isSkipped)
 	if err != nil {
 		return nil, err
 	}
+	if d.baseFiles, err = loaded.source.Files(ctx, task.Dir, isSkipped); err != nil {
+		return nil, err
+	}
 	file := loaded.cache.path(driftKind)
 	oldBase := d.decode(readChecked(file))
+	others := slices.DeleteFunc(slices.Clone(d.baseFiles), func(f gitstore.File) bool { return task.Locate(f.Path).Kind == task.TaskFile })
+	if d.otherBaseFiles, err = d.read(ctx, others); err != nil {
+		return nil, err
+	}
 	changed := oldBase != base
 	if changed && len(d.differing) > 0 {
 		d.carryOver(ctx, oldBase)
@@ -78,8 +86,16 @@ func LoadDrift(ctx context.Context, repo *gitstore.Repo, base string, commits []
 	if changed && ctx.Err() == nil {
 		loaded.cache.write(file, d.encode(base, commits))
 	}
+	d.findFamilies()
+	d.chosen.has = make([]bool, d.IDs())
 	return d, ctx.Err()
 }
+
+// IDs is how many task IDs the commits have or name.
+func (d *Drift) IDs() int { return len(d.families.ids) }
+
+// Distance is the number of files in which a commit differs from the base.
+func (d *Drift) Distance(commit string) int { return len(d.differing[commit]) }
 
 // Has reports whether the drift knows all of the commits.
 func (d *Drift) Has(commits ...string) bool {
@@ -89,11 +105,16 @@ func (d *Drift) Has(commits ...string) bool {
 	})
 }
 
-func (d *Drift) compare(ctx context.Context, commit string) (differing []*version, _ error) {
+func (d *Drift) compare(ctx context.Context, commit string) ([]*version, error) {
 	files, err := d.comparer.Differing(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
+	return d.read(ctx, files)
+}
+
+// read gives the versions of those files that bear on tasks and lists.
+func (d *Drift) read(ctx context.Context, files []gitstore.File) (versions []*version, _ error) {
 	for _, file := range files {
 		kind := task.Locate(file.Path).Kind
 		if kind != task.TaskFile && kind != task.DeletedFile && kind != task.ReadmeFile && file.Path != task.ConfigPath {
@@ -101,18 +122,19 @@ func (d *Drift) compare(ctx context.Context, commit string) (differing []*versio
 		}
 		record := ""
 		if d.versions[file] == nil && file.Stamp.Blob != "" && kind != task.DeletedFile {
-			switch data, err := d.comparer.Read(ctx, file, task.MaxFileBytes); {
-			case kind == task.TaskFile && (err == nil || file.Link || fault.Is(err, fault.Limit)):
-				record = recordOf(file.Path, data, err)
-			case err != nil:
+			data, err := d.comparer.Read(ctx, file, task.MaxFileBytes)
+			switch {
+			case err != nil && !file.Link && !fault.Is(err, fault.Limit):
 				return nil, err
-			default:
+			case kind == task.TaskFile:
+				record = recordOf(file.Path, data, err)
+			default: // One that is too large gives the defaults, as an empty one does.
 				record = string(data)
 			}
 		}
-		differing = append(differing, d.intern(file, record))
+		versions = append(versions, d.intern(file, record))
 	}
-	return differing, nil
+	return versions, nil
 }
 
 func (d *Drift) intern(file gitstore.File, record string) *version {
@@ -136,7 +158,7 @@ func (d *Drift) carryOver(ctx context.Context, oldBase string) {
 			if ours == nil {
 				ours = theirs
 			}
-			if ours.place.Kind != task.TaskFile || ours.File != d.baseOf(ours).File {
+			if ours.File != d.baseOf(ours).File {
 				merged = append(merged, ours)
 			}
 		}
@@ -164,21 +186,19 @@ func byPath(left, right []*version) func(yield func(a, b *version) bool) {
 	}
 }
 
-// baseOf gives the base's version of a task's file.
+// baseOf gives the base's version of a file.
 func (d *Drift) baseOf(v *version) *version {
 	if v.base != nil {
 		return v.base
 	}
 	file := gitstore.File{Path: v.Path}
-	if i, found := findFile(d.Base.files, v.Path); found {
-		file = d.Base.files[i]
-	} else if _, broken := d.Base.broken[v.Path]; broken {
-		file.Link, file.Stamp.Blob = true, "link" // A snapshot keeps no blob of one, and any makes it a broken task.
+	if i, found := findFile(d.baseFiles, v.Path); found {
+		file = d.baseFiles[i]
 	}
 	if v.base = d.versions[file]; v.base == nil {
 		v.base = &version{File: file, place: v.place}
 		if i, found := d.storedAt(v.Path); found {
-			v.base.meta = new(d.Base.stored[i].Meta)
+			v.base.meta = &d.Base.stored[i].Meta
 		}
 	}
 	return v.base
@@ -199,30 +219,6 @@ func (d *Drift) metaOf(v *version) *task.Meta {
 		}
 	}
 	return v.meta
-}
-
-// TaskChange is a live task's file at two commits.
-type TaskChange struct {
-	gitstore.FileChange
-	ID string // folded
-	// Before and After are nil where the file is absent or broken. They are shared, and must not be changed.
-	Before, After *task.Meta
-}
-
-// Changes lists, by path, the live tasks' files that differ between two commits that the drift has.
-func (d *Drift) Changes(from, to string) []TaskChange {
-	changes := make([]TaskChange, 0, max(len(d.differing[from]), len(d.differing[to])))
-	for before, after := range byPath(d.differing[from], d.differing[to]) {
-		either := cmp.Or(before, after)
-		if before == after || either.place.Kind != task.TaskFile {
-			continue
-		}
-		before, after = cmp.Or(before, d.baseOf(either)), cmp.Or(after, d.baseOf(either))
-		if before.Stamp.Blob != after.Stamp.Blob {
-			changes = append(changes, TaskChange{gitstore.FileChange{Path: either.Path, Old: before.Stamp.Blob, New: after.Stamp.Blob}, either.id(), d.metaOf(before), d.metaOf(after)})
-		}
-	}
-	return changes
 }
 
 // encode keeps the wanted commits, and some others, since another listing may ask for other branches.

@@ -4,129 +4,78 @@ import (
 	"gittasks/internal/task"
 )
 
-// families groups the tasks of a drift's base that are linked, however indirectly, by parents and dependencies.
-// An ID that no task has links those that name it, since another commit may have that task.
+// families numbers the IDs in a drift, and groups those that parents and dependencies link, however indirectly,
+// at any of its commits. An ID that no task has still links those that name it.
 type families struct {
-	byID map[string]int // by folded ID
-	// These have one member for each of the base's stored tasks.
-	of      []int
-	inGraph []graphTask
-
-	lists   []string
-	perList []int // how many tasks each of those has in the graph
+	numbers map[string]int32 // by folded ID
+	ids     []string         // by number
+	// next leads from each number to another of its family, and so through all of them and back.
+	next []int32
+	// stored has the number of each of the base's stored tasks.
+	stored []int32
 }
 
-// graphTask is a task's place in the order of the graph, and the index of its list. The place is -1 for a task that shares its ID.
-type graphTask struct{ place, list int }
-
-func findFamilies(base *Snapshot) families {
-	f := families{byID: make(map[string]int, len(base.stored)), of: make([]int, len(base.stored))}
-	var leaders []int // Each ID leads to another of its family, and so on to one that leads to itself.
-	leader := func(i int) int {
+// findFamilies also gives each version its number.
+func (d *Drift) findFamilies() {
+	stored := d.Base.stored
+	room := len(stored) + len(d.versions)
+	f := families{make(map[string]int32, len(stored)), make([]string, 0, room), make([]int32, 0, room), make([]int32, len(stored))}
+	leaders := make([]int32, 0, room) // Each number leads to another of its family, and so on to one that leads to itself.
+	leader := func(i int32) int32 {
 		for leaders[i] != i {
 			leaders[i] = leaders[leaders[i]]
 			i = leaders[i]
 		}
 		return i
 	}
-	number := func(id string) int {
-		i, known := f.byID[task.Fold(id)]
+	number := func(id string) int32 {
+		id = task.Fold(id)
+		i, known := f.numbers[id]
 		if !known {
-			i = len(leaders)
-			f.byID[task.Fold(id)], leaders = i, append(leaders, i)
+			i = int32(len(f.ids))
+			f.numbers[id], f.ids, f.next, leaders = i, append(f.ids, id), append(f.next, i), append(leaders, i)
 		}
 		return i
 	}
-	for i := range base.stored {
-		f.of[i] = number(base.stored[i].ID)
-		for _, id := range linkedIDs(&base.stored[i].Meta) {
-			other := leader(number(id))
-			leaders[other] = leader(f.of[i])
+	link := func(from int32, to string) {
+		if a, b := leader(from), leader(number(to)); a != b {
+			leaders[b], f.next[a], f.next[b] = a, f.next[b], f.next[a]
 		}
 	}
-	for i := range f.of {
-		f.of[i] = leader(f.of[i])
+	linkAll := func(from int32, meta *task.Meta) {
+		if meta.Parent != "" {
+			link(from, meta.Parent)
+		}
+		for _, id := range meta.DependsOn {
+			link(from, id)
+		}
 	}
-	for id, i := range f.byID {
-		f.byID[id] = leader(i)
+	for i := range stored {
+		f.stored[i] = number(stored[i].ID)
+		linkAll(f.stored[i], &stored[i].Meta)
 	}
-	f.placeInGraph(base)
-	return f
+	for _, v := range d.versions {
+		if v.number = number(v.place.ID); v.place.Kind == task.TaskFile && d.metaOf(v) != nil {
+			linkAll(v.number, v.meta)
+		}
+	}
+	d.families = f
 }
 
-// placeInGraph relies on the graph's having the stored tasks in their order, less those that share an ID.
-func (f *families) placeInGraph(base *Snapshot) {
-	f.inGraph = make([]graphTask, len(base.stored))
-	graph, place, lists := base.Graph(), 0, map[string]int{}
-	for i := range base.stored {
-		meta := &base.stored[i].Meta
-		if graph.Len() < len(base.stored) && graph.Get(meta.ID) == nil {
-			f.inGraph[i].place = -1
-			continue
-		}
-		list, known := lists[meta.List]
-		if !known {
-			list = len(f.lists)
-			lists[meta.List], f.lists, f.perList = list, append(f.lists, meta.List), append(f.perList, 0)
-		}
-		f.inGraph[i] = graphTask{place, list}
-		f.perList[list]++
-		place++
-	}
+// selection is some whole families.
+type selection struct {
+	numbers []int32
+	has     []bool // by number
 }
 
-func linkedIDs(meta *task.Meta) []string {
-	if meta.Parent == "" {
-		return meta.DependsOn
-	}
-	return append([]string{meta.Parent}, meta.DependsOn...)
+func (s *selection) clear() {
+	clear(s.has)
+	s.numbers = s.numbers[:0]
 }
 
-// links places a version among the base's tasks: the families that it belongs to or names, and where its file sorts.
-type links struct {
-	families []int
-	// stored is the index that its path has, or would have, among the base's stored tasks.
-	stored   int
-	isStored bool
-}
-
-func (d *Drift) linksOf(v *version) *links {
-	if v.links != nil {
-		return v.links
+// addFamily selects the family that has a number.
+func (s *selection) addFamily(f *families, number int32) {
+	for ; !s.has[number]; number = f.next[number] {
+		s.has[number], s.numbers = true, append(s.numbers, number)
 	}
-	v.links = &links{}
-	v.links.stored, v.links.isStored = d.storedAt(v.Path)
-	ids := []string{v.place.ID}
-	if v.place.Kind == task.TaskFile && d.metaOf(v) != nil {
-		ids = append(ids, linkedIDs(v.meta)...)
-	}
-	for _, id := range ids {
-		if family, known := d.families.byID[task.Fold(id)]; known {
-			v.links.families = append(v.links.families, family)
-		}
-	}
-	return v.links
-}
-
-// familiesOf gives, in order, the base's stored tasks that are linked to the IDs, or to a file in which a commit differs.
-func (d *Drift) familiesOf(commits, ids []string) (chosen []int) {
-	wanted := make([]bool, len(d.families.byID))
-	for _, id := range ids {
-		if family, known := d.families.byID[id]; known {
-			wanted[family] = true
-		}
-	}
-	for _, commit := range commits {
-		for _, v := range d.differing[commit] {
-			for _, family := range d.linksOf(v).families {
-				wanted[family] = true
-			}
-		}
-	}
-	for i, family := range d.families.of {
-		if wanted[family] {
-			chosen = append(chosen, i)
-		}
-	}
-	return chosen
 }

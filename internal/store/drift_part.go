@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
+	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"gittasks/gitstore"
@@ -10,95 +13,182 @@ import (
 	"gittasks/internal/task"
 )
 
-// Part is the tasks of a commit whose status or readiness may differ from a drift's base. No link leads from one
-// of them to any other task, so their graph says of each what the commit's whole graph would.
+// Part is some of a commit's tasks. At no commit of the drift does a link lead from one of them
+// to any other task, so their graph says of each what the commit's whole graph would.
 type Part struct {
-	// Tasks has those tasks, and all of the commit's lists. It is for counting, and reads no texts.
+	// Tasks has those tasks. It is for counting, and neither its texts nor its settings are to be read.
 	Tasks *Snapshot
-	// Replaces holds the tasks that the part stands in for, by their places in the order of All in the base's graph.
-	// The commit has the others as the base does.
-	Replaces []int
+
+	drift *Drift
 }
 
-// Part gives the part of a commit that is linked to the tasks with some folded IDs, or to a task in which it or a related
-// commit differs from the base. The drift must have all of the commits. The next call overwrites the part.
-func (d *Drift) Part(commit string, related, ids []string) (Part, error) {
-	chosen := d.familiesOf(append([]string{commit}, related...), ids)
-	base, own := d.Base, d.differing[commit]
+// Part gives the tasks of the first commit in now that are linked to one with any of some folded IDs, or to a file
+// that differs between a commit in now and the one at the same index in before. If before is nil, it gives them all.
+// The drift must have all of the commits. The next call overwrites the part.
+func (d *Drift) Part(now, before, ids []string) Part {
+	d.choose(now, before, ids)
+	if before == nil && len(d.differing[now[0]]) == 0 {
+		return Part{d.Base, d}
+	}
+	s := d.emptyAt(now[0])
+	s.stored, s.broken = d.nodes[:0], maps.Clone(d.Base.broken)
+	for v := range d.otherFiles(now[0]) {
+		if v.place.Kind == task.DeletedFile && d.chosen.has[v.number] {
+			s.deleted[d.families.ids[v.number]] = v.Path
+		}
+	}
+	d.addTasks(s, now[0])
+	d.nodes = s.stored
+	return Part{s, d}
+}
+
+func (d *Drift) choose(now, before, ids []string) {
+	f, chosen := &d.families, &d.chosen
+	chosen.clear()
+	if before == nil {
+		for number := range f.ids {
+			chosen.addFamily(f, int32(number))
+		}
+	}
+	for i := range before {
+		for a, b := range byPath(d.differing[before[i]], d.differing[now[i]]) {
+			if a != b {
+				chosen.addFamily(f, cmp.Or(a, b).number)
+			}
+		}
+	}
+	for _, id := range ids {
+		if number, known := f.numbers[id]; known {
+			chosen.addFamily(f, number)
+		}
+	}
+}
+
+func (d *Drift) emptyAt(commit string) *Snapshot {
 	s := &Snapshot{
-		Config: base.Config, repo: base.repo, place: gitstore.Place{Commit: commit}, exists: true, today: base.today,
-		broken: maps.Clone(base.broken), deleted: maps.Clone(base.deleted), readmes: maps.Clone(base.readmes),
+		repo: d.Base.repo, place: gitstore.Place{Commit: commit}, exists: true, today: d.Base.today,
+		deleted: map[string]string{}, readmes: map[string]readme{},
 	}
 	s.index = sync.OnceValue(func() *index { return s.buildIndex(s.stored) })
 	s.storedIndex = s.index
-	if err := d.addOtherFiles(s, own); err != nil {
-		return Part{}, err
-	}
+	return s
+}
 
-	part, left := Part{Tasks: s, Replaces: make([]int, 0, len(chosen))}, slices.Clone(d.families.perList)
-	s.stored = d.nodes[:0]
-	addOwn := func(v *version) {
+// otherFiles yields, by path, all of a commit's files that are not live tasks.
+func (d *Drift) otherFiles(commit string) iter.Seq[*version] {
+	var own []*version
+	for _, v := range d.differing[commit] {
 		if v.place.Kind != task.TaskFile {
-			return
+			own = append(own, v)
 		}
+	}
+	return func(yield func(*version) bool) {
+		for inBase, changed := range byPath(d.otherBaseFiles, own) {
+			if v := cmp.Or(changed, inBase); v.Stamp.Blob != "" && !v.Link && !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// addTasks gives a snapshot the chosen tasks as a commit has them, in order of path.
+func (d *Drift) addTasks(s *Snapshot, commit string) {
+	own := d.chosenTasks(commit)
+	addOwn := func(v *version) {
 		if delete(s.broken, v.Path); d.metaOf(v) != nil {
 			s.stored = append(s.stored, s.nodeOf(*v.meta))
 		} else if v.problem != nil {
 			s.broken[v.Path] = *v.problem
 		}
 	}
-	for _, i := range chosen {
-		if t := d.families.inGraph[i]; t.place >= 0 {
-			part.Replaces = append(part.Replaces, t.place)
-			left[t.list]--
+	for i, number := range d.families.stored {
+		if !d.chosen.has[number] {
+			continue
 		}
-		replaced := false
-		for ; len(own) > 0 && d.linksOf(own[0]).stored <= i; own = own[1:] {
-			replaced = replaced || own[0].links.stored == i && own[0].links.isStored
+		inBase, replaced := &d.Base.stored[i], false
+		for ; len(own) > 0 && own[0].Path <= inBase.Path; own = own[1:] {
+			replaced = own[0].Path == inBase.Path
 			addOwn(own[0])
 		}
 		if !replaced {
-			s.stored = append(s.stored, s.nodeOf(base.stored[i].Meta))
+			s.stored = append(s.stored, s.nodeOf(inBase.Meta))
 		}
 	}
 	for _, v := range own {
 		addOwn(v)
 	}
-	d.nodes = s.stored
-	for i, name := range d.families.lists { // A folder is a list if it has tasks, even where the part has none of them.
-		if _, has := s.readmes[name]; !has && left[i] > 0 {
-			s.readmes[name] = readme{task.ReadmePath(name), s.List(name)}
-		}
-	}
-	return part, nil
 }
 
-// addOtherFiles gives a part a commit's own READMEs, deleted tasks and settings.
-func (d *Drift) addOtherFiles(s *Snapshot, own []*version) error {
-	for _, v := range own { // What is removed goes first, since a file may only have been renamed.
-		if v.place.Kind == task.DeletedFile && s.deleted[v.id()] == v.Path {
-			delete(s.deleted, v.id())
-		} else if v.place.Kind == task.ReadmeFile && s.readmes[v.place.List].path == v.Path {
-			delete(s.readmes, v.place.List)
-		} else if v.Path == task.ConfigPath {
-			s.Config = config.Default()
+// chosenTasks gives the files of chosen tasks in which a commit differs from the base.
+func (d *Drift) chosenTasks(commit string) (own []*version) {
+	for _, v := range d.differing[commit] {
+		if d.chosen.has[v.number] && v.place.Kind == task.TaskFile {
+			own = append(own, v)
 		}
 	}
-	for _, v := range own {
-		switch {
-		case v.Stamp.Blob == "" || v.Link:
-		case v.place.Kind == task.DeletedFile:
-			s.deleted[v.id()] = v.Path
-		case v.place.Kind == task.ReadmeFile && v.readme == nil:
+	return own
+}
+
+// Each yields a number for each ID that the part covers, and the task with that ID, or nil if the commit has none.
+// An ID has the same number in every part, and the numbers are below the drift's IDs.
+func (p Part) Each(yield func(number int, n *task.Node) bool) {
+	graph := p.Tasks.Graph()
+	for _, number := range p.drift.chosen.numbers {
+		if !yield(int(number), graph.Get(p.drift.families.ids[number])) {
+			return
+		}
+	}
+}
+
+// TaskChange is a live task's file at two commits.
+type TaskChange struct {
+	gitstore.FileChange
+	ID string // folded
+	// Before and After are nil where the file is absent or broken. They are shared, and must not be changed.
+	Before, After *task.Meta
+}
+
+// Changes lists, by path, the files of the part's tasks that differ between two commits that the drift has.
+func (p Part) Changes(from, to string) (changes []TaskChange) {
+	d := p.drift
+	for before, after := range byPath(d.chosenTasks(from), d.chosenTasks(to)) {
+		either := cmp.Or(before, after)
+		before, after = cmp.Or(before, d.baseOf(either)), cmp.Or(after, d.baseOf(either))
+		if before.Stamp.Blob != after.Stamp.Blob {
+			file := gitstore.FileChange{Path: either.Path, Old: before.Stamp.Blob, New: after.Stamp.Blob}
+			changes = append(changes, TaskChange{file, d.families.ids[either.number], d.metaOf(before), d.metaOf(after)})
+		}
+	}
+	return changes
+}
+
+// Config gives a commit's settings. The error is for those of a later release.
+func (d *Drift) Config(commit string) (config.Config, error) {
+	own := d.differing[commit]
+	i, differs := slices.BinarySearchFunc(own, task.ConfigPath, func(v *version, path string) int { return strings.Compare(v.Path, path) })
+	if !differs {
+		return d.Base.Config, nil
+	}
+	s := Snapshot{Config: config.Default()}
+	err := s.setConfig([]byte(own[i].record), nil) // One that is absent has no record, which gives the defaults.
+	return s.Config, err
+}
+
+// Lists gives a snapshot with a commit's lists and none of its tasks. The caller says which folders have tasks.
+func (d *Drift) Lists(commit string, folders iter.Seq[string]) *Snapshot {
+	s := d.emptyAt(commit)
+	for name := range folders {
+		s.readmes[name] = readme{task.ReadmePath(name), s.List(name)}
+	}
+	for v := range d.otherFiles(commit) {
+		if v.place.Kind != task.ReadmeFile {
+			continue
+		}
+		if v.readme == nil {
 			_, _ = s.setReadme(v.Path, append([]byte{}, v.record...), nil) // A broken one still makes a list.
 			v.readme = new(s.readmes[v.place.List])
-		case v.place.Kind == task.ReadmeFile:
-			s.readmes[v.place.List] = *v.readme
-		case v.Path == task.ConfigPath:
-			if err := s.setConfig([]byte(v.record), nil); err != nil {
-				return err
-			}
 		}
+		s.readmes[v.place.List] = *v.readme
 	}
-	return nil
+	return s
 }

@@ -2,12 +2,11 @@ package lists
 
 import (
 	"context"
-	"errors"
 	"log/slog"
+	"maps"
 	"sync"
 
 	"gittasks/gitstore"
-	"gittasks/internal/claims"
 	"gittasks/internal/elsewhere"
 	"gittasks/internal/engine"
 	"gittasks/internal/store"
@@ -15,71 +14,43 @@ import (
 	"gittasks/tags"
 )
 
-// counter gives the figures of every tag. Branches mostly have the same tasks, so it counts the default branch's
-// once, and for each other branch only those whose status or readiness may differ there.
+// counter gives the figures of every tag.
 type counter struct {
 	*engine.Scope
-	// viewer is nil if branches cannot be compared. Each is then loaded in full, which names what is wrong with it.
-	viewer func() *claims.Viewer
-	// kinds has each combination of list, status and readiness among the base's tasks, as if none were claimed.
-	// kindOf gives each task's index in it, in the graph's order.
-	kinds  []kind
-	kindOf []int
+	// branches has the stores that were counted without being loaded. The others are loaded
+	// in full, which names what is wrong with one that could not be compared.
+	branches func() map[gitstore.Place]counted
 
-	// last is the store that was loaded or counted last, since the lists of one store come one after another.
-	last       *store.Snapshot
-	lastCounts map[string]engine.Counts
-	here       func() map[string]engine.Counts
+	// last is the store that was given or counted last, since the lists of one store come one after another.
+	last counted
+	here func() map[string]engine.Counts
 }
 
-type kind struct {
-	list   string
-	status task.Status
-	ready  bool
+// counted is a store, which may have only its lists, and the figures of each list.
+type counted struct {
+	lists  *store.Snapshot
+	counts map[string]engine.Counts
 }
 
 func newCounter(s *engine.Scope, remote bool) *counter {
-	c := &counter{Scope: s, here: sync.OnceValue(s.Counts)}
-	c.viewer = sync.OnceValue(func() *claims.Viewer {
-		viewer, err := c.newViewer(remote)
+	return &counter{Scope: s, here: sync.OnceValue(s.Counts), branches: sync.OnceValue(func() map[gitstore.Place]counted {
+		branches, err := countBranches(s, remote)
 		if err != nil {
 			slog.Debug("the branches cannot be compared", "error", err)
-			return nil
 		}
-		c.sortIntoKinds(viewer.Base.Graph())
-		return viewer
-	})
-	return c
-}
-
-func (c *counter) newViewer(remote bool) (*claims.Viewer, error) {
-	branches, err := tags.Branches(c.Ctx, c.Repo)
-	if err != nil {
-		return nil, err
-	}
-	var commits []string
-	for _, branch := range branches {
-		if remote || branch.Name == branch.Short {
-			commits = append(commits, branch.Commit)
-		}
-	}
-	if len(commits) == 0 {
-		return nil, errors.New("they were deleted just now")
-	}
-	return c.Claims.Viewer(c.Ctx, elsewhere.Place{Repo: c.Repo, Tasks: c.Store, Now: c.Now}, commits, c.Today())
+		return branches
+	})}
 }
 
 // load is a tags.Loader whose stores serve only for their lists, and for count. A worktree may have hand edits, so it is read in full.
 func (c *counter) load(ctx context.Context, repo *gitstore.Repo, place gitstore.Place) (*store.Snapshot, error) {
-	if place.Worktree != "" || c.viewer() == nil {
-		return store.Load(ctx, repo, place)
+	if place.Worktree == "" {
+		if branch, known := c.branches()[place]; known {
+			c.last = branch
+			return branch.lists, nil
+		}
 	}
-	part, held, err := c.viewer().From(ctx, place)
-	if err != nil || held == nil {
-		return store.Load(ctx, repo, place)
-	}
-	c.last, c.lastCounts = part.Tasks, c.countsWith(part, held)
-	return part.Tasks, nil
+	return store.Load(ctx, repo, place)
 }
 
 // count gives the figures of each list in a tag's store.
@@ -87,52 +58,96 @@ func (c *counter) count(tag tags.Tag, tasks *store.Snapshot) (map[string]engine.
 	if tasks == c.Store {
 		return c.here(), nil
 	}
-	if tasks != c.last {
+	if tasks != c.last.lists {
 		there, err := c.ForTag(tag, tasks)
 		if err != nil {
 			return nil, err
 		}
-		c.last, c.lastCounts = tasks, there.Counts()
+		c.last = counted{tasks, there.Counts()}
 	}
-	return c.lastCounts, nil
+	return c.last.counts, nil
 }
 
-func (c *counter) sortIntoKinds(graph *task.Graph) {
-	indexes, none := map[kind]int{}, &claims.Set{}
-	for n := range graph.All() {
-		k := kind{n.List, n.Status, graph.Ready(n, none.Hold)}
-		if _, known := indexes[k]; !known {
-			indexes[k], c.kinds = len(c.kinds), append(c.kinds, k)
+// countBranches goes from each branch to a similar one, and counts again only the tasks that may stand otherwise there.
+func countBranches(s *engine.Scope, remote bool) (map[gitstore.Place]counted, error) {
+	branches, err := tags.Listed(s.Ctx, s.Repo, remote)
+	if err != nil || len(branches) == 0 {
+		return nil, err
+	}
+	places := make([]gitstore.Place, len(branches))
+	for i, branch := range branches {
+		places[i] = gitstore.Place{Branch: branch.Name, Commit: branch.Commit}
+	}
+	viewer, err := s.Claims.Viewer(s.Ctx, elsewhere.Place{Repo: s.Repo, Tasks: s.Store, Now: s.Now}, places, s.Today())
+	if err != nil {
+		return nil, err
+	}
+	all, running := make(map[gitstore.Place]counted, len(places)), tally{kindOf: make([]*int, viewer.IDs()), kinds: map[kind]*int{}}
+	for _, place := range viewer.Route {
+		part, held, err := viewer.MoveTo(s.Ctx, place)
+		if err != nil {
+			slog.Debug("the branch cannot be compared", "branch", place.Branch, "error", err)
+			continue
 		}
-		c.kindOf = append(c.kindOf, indexes[k])
+		running.update(part, &engine.Scope{Session: s.Session, Store: part.Tasks, Claims: held})
+		if viewer.Agrees(place) {
+			counts := running.counts()
+			all[place] = counted{viewer.Lists(place.Commit, maps.Keys(counts)), counts}
+		}
+	}
+	return all, nil
+}
+
+// kind is all that the figures tell of a task.
+type kind struct {
+	list          string
+	status, stage task.Status
+	ready         bool
+}
+
+// tally is how many tasks are of each kind. For each ID's number, kindOf points to the figure that includes its task, if any.
+type tally struct {
+	kinds  map[kind]*int
+	kindOf []*int
+}
+
+func (t tally) update(part store.Part, there *engine.Scope) {
+	graph := part.Tasks.Graph()
+	for number, n := range part.Each {
+		if t.kindOf[number] != nil {
+			*t.kindOf[number]--
+		}
+		if t.kindOf[number] = nil; n == nil {
+			continue
+		}
+		k := kind{n.List, n.Status, there.Stage(n), graph.Ready(n, there.Claims.Hold)}
+		figure := t.kinds[k]
+		if figure == nil {
+			figure = new(int)
+			t.kinds[k] = figure
+		}
+		*figure++
+		t.kindOf[number] = figure
 	}
 }
 
-// countsWith gives the figures of a part, and of the base's tasks that it does not replace.
-func (c *counter) countsWith(part store.Part, held *claims.Set) map[string]engine.Counts {
-	left := make([]int, len(c.kinds))
-	for _, k := range c.kindOf {
-		left[k]++
-	}
-	for _, place := range part.Replaces {
-		left[c.kindOf[place]]--
-	}
-	byList := (&engine.Scope{Session: c.Session, Store: part.Tasks, Claims: held}).Counts()
-	for i, k := range c.kinds {
-		if left[i] == 0 {
+func (t tally) counts() map[string]engine.Counts {
+	byList := map[string]engine.Counts{}
+	for k, figure := range t.kinds {
+		if *figure == 0 {
 			continue
 		}
 		counts := byList[k.list]
 		if counts.Statuses == nil {
 			counts.Statuses = map[task.Status]int{}
 		}
-		counts.Total += left[i]
-		counts.Statuses[k.status] += left[i]
+		counts.Total += *figure
+		counts.Statuses[k.stage] += *figure
 		if k.status.Finished() {
-			counts.Finished += left[i]
+			counts.Finished += *figure
 		}
 		if k.ready {
-			counts.Ready += left[i]
+			counts.Ready += *figure
 		}
 		byList[k.list] = counts
 	}

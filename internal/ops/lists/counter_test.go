@@ -59,7 +59,7 @@ func (s *script) change(random *rand.Rand, number int) {
 	file := fmt.Sprintf("%st%d.md", folder, number)
 	content := "---\nstatus: " + pick("pending", "pending", "pending", "pending", "completed", "in_progress", "review", "blocked", "deferred\nuntil: 2020-01-01") + "\n" +
 		pick("", "", "", "parent: "+other()+"\n") + pick("", "", "depends_on: ["+other()+"]\n") + pick("", "", "", "assignee: reviewer\n") + "---\n\n# Task\n"
-	switch random.IntN(24) {
+	switch random.IntN(26) {
 	case 0:
 		fmt.Fprintf(&s.Builder, "D .tasks/%s\n", file)
 	case 1:
@@ -78,6 +78,10 @@ func (s *script) change(random *rand.Rand, number int) {
 		fmt.Fprintf(&s.Builder, "M 120000 inline .tasks/%s\ndata 5\nt1.md\n", file)
 	case 7:
 		fmt.Fprintf(&s.Builder, "D .tasks/_deleted/t%d.md\n", number)
+	case 8:
+		s.write(fmt.Sprintf("_deleted/t%d--again.md", number), content)
+	case 9:
+		s.write("config.yml", pick("lease: 1h\n", "format: 1\n", "lease: [\n"))
 	default:
 		s.write(file, content)
 	}
@@ -117,7 +121,7 @@ func TestEachTagIsListedAsItIsShown(t *testing.T) {
 				}
 				s.run(t, r)
 				trunk, tips = []string{r.Git("rev-parse", "main~1"), r.Git("rev-parse", "main")}, map[string]string{}
-				expectListedAsShown(t, te.Person(r))
+				expectListedAsShown(t, twoHoursOn(te.Person(r)))
 			}
 		})
 	}
@@ -137,6 +141,27 @@ func expectListedAsShown(t *testing.T, e engine.Engine) {
 			t.Errorf("listed as %+v\n shown as %+v", row, shown.Data.Tag)
 		}
 	}
+}
+
+// Of two files for one deleted task, or of two READMEs for one list, a branch may remove or change either.
+func TestABranchWithTwinFilesIsListedAsItIsShown(t *testing.T) {
+	r, s := te.New(t, te.Tasks{"waits": "depends_on: [gone]"}), &script{}
+	twins := []string{"_deleted/gone--again.md", "_deleted/gone.md", "README.md", "readme.md"}
+	base := s.commit("refs/heads/main", "refs/heads/main^0")
+	for _, file := range twins {
+		s.write(file, "---\ndescription: "+file+"\n---\n")
+	}
+	for i, file := range twins {
+		s.commit(fmt.Sprint("refs/heads/removed", i), base)
+		fmt.Fprintf(&s.Builder, "D .tasks/%s\n", file)
+		s.commit(fmt.Sprint("refs/heads/changed", i), base)
+		s.write(file, "---\ndescription: changed\n---\n")
+	}
+	s.commit("refs/heads/large", base)
+	s.write("readme.md", strings.Repeat("x", task.MaxFileBytes+1))
+	s.write("config.yml", "#"+strings.Repeat("x", task.MaxFileBytes))
+	s.run(t, r)
+	expectListedAsShown(t, te.Person(r))
 }
 
 func TestABranchFromALaterReleaseIsNamedAndLeftOut(t *testing.T) {
@@ -160,9 +185,13 @@ func TestABranchIsCountedByItsOwnLease(t *testing.T) {
 	s.commit("refs/heads/impatient", "refs/heads/main^0")
 	s.write("config.yml", "lease: 1h\n")
 	s.run(t, r)
-	e := te.Person(r)
-	e.Clock = func() time.Time { return time.Now().Add(2 * time.Hour) }
-	expectListedAsShown(t, e)
+	expectListedAsShown(t, twoHoursOn(te.Person(r)))
+}
+
+func twoHoursOn(e engine.Engine) engine.Engine {
+	then := time.Now().Add(2 * time.Hour)
+	e.Clock = func() time.Time { return then }
+	return e
 }
 
 // Loading a branch's tasks allocates a third of what the two operations do with one branch.
