@@ -63,6 +63,9 @@ func Term(key string, values ...string) string {
 	quoted := make([]string, len(values))
 	for i, v := range values {
 		quoted[i] = `"` + strings.ReplaceAll(v, `"`, `""`) + `"`
+		if key == "assignee" && (SamePerson(v, Me) || SamePerson(v, Nobody)) {
+			quoted[i] = strings.TrimSpace(v)
+		}
 	}
 	return key + ":" + strings.Join(quoted, ",")
 }

@@ -46,6 +46,23 @@ func SamePerson(a, b string) bool {
 	return bare(a) != "" && strings.EqualFold(bare(a), bare(b))
 }
 
+// Me and Nobody stand for a name wherever an assignee is given.
+const (
+	Me     = "me"
+	Nobody = "none"
+)
+
+// isAssigned is belongsTo for a name that may be Me or Nobody.
+func (s Source) isAssigned(n *task.Node, name string) bool {
+	switch {
+	case SamePerson(name, Me):
+		name = s.Me
+	case SamePerson(name, Nobody):
+		return n.Assignee == "" && s.Work(n).Owner == ""
+	}
+	return s.belongsTo(n, name)
+}
+
 // Work is a claim that has not expired. The zero Work is none. Finished work
 // that awaits its merge has a Status but no Owner, since nobody is working on it.
 type Work struct {
@@ -196,7 +213,7 @@ func (s Source) fieldTest(f Filter) (func(*task.Node) bool, error) {
 		return (finishedToo || !n.Status.Finished()) &&
 			(len(statuses) == 0 || slices.Contains(statuses, Stage(n.Status, s.Work(n)))) &&
 			(priority == "" || n.Priority == priority) &&
-			(f.Assignee == "" || s.belongsTo(n, f.Assignee)) &&
+			(f.Assignee == "" || s.isAssigned(n, f.Assignee)) &&
 			(len(f.Labels) == 0 || len(task.Without(f.Labels, n.Labels...)) == 0) &&
 			(!f.Ready || s.Tasks.Graph().Ready(n, s.Holds))
 	}, nil

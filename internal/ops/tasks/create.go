@@ -153,7 +153,7 @@ func (b *batch) fill(i int) (err error) {
 	draft, t := b.drafts[i], &b.tasks[i]
 	t.Status, t.Created = task.Pending, b.tx.Now
 	draft.Priority = cmp.Or(strings.TrimSpace(draft.Priority), b.tx.Store.Config.DefaultPriority, string(task.Medium))
-	if draft.Due, err = dayOf(b.tx.Session, "due", draft.Due); err != nil {
+	if _, err = draft.spellOut(b.tx.Session); err != nil {
 		return err
 	}
 	if err := draft.Fill(t); err != nil {

@@ -85,8 +85,10 @@ func editTask(tx *engine.Tx, edit UpdateRequest) (task.Task, error) {
 	tx.Action = engine.Action{Force: edit.Force, Reason: edit.Reason}
 	tx.DescribeTasks("edit", before.Meta)
 	t := before
-	if edit.Due, err = dayOf(tx.Session, "due", edit.Due); err != nil {
+	if unassign, err := edit.spellOut(tx.Session); err != nil {
 		return t, err
+	} else if unassign {
+		edit.Clear = task.With(edit.Clear, "assignee")
 	}
 	if err := edit.Expect.Merge(&t.Title, &t.Body, func() error { return edit.Apply(&t) }); err != nil {
 		return t, err

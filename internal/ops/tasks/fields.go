@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"gittasks/internal/engine"
 	"gittasks/internal/fault"
+	"gittasks/internal/query"
 	"gittasks/internal/task"
 )
 
@@ -16,9 +18,21 @@ import (
 // The show command prints the field of engine.Task that has the same name, and then the unit.
 type Fields struct {
 	Priority   string `json:"priority" enum:"critical,high,medium,low" flag:"LEVEL: critical, high, medium or low"`
-	Assignee   string `json:"assignee" flag:"assign it to NAME"`
+	Assignee   string `json:"assignee" flag:"assign it to NAME, or to me or none"`
 	Due        string `json:"due" jsonschema:"YYYY-MM-DD" flag:"the DATE it is due, such as 2027-01-15, tomorrow, friday or 3d"`
 	Complexity int    `json:"complexity" jsonschema:"1 to 10" flag:"its complexity N, from 1 to 10" unit:" of 10"`
+}
+
+// spellOut replaces the words whose meaning depends on the call: a day such as friday, and the assignees me and none.
+// It reports whether the task is to have no assignee.
+func (f *Fields) spellOut(s *engine.Session) (unassign bool, err error) {
+	if query.SamePerson(f.Assignee, query.Me) {
+		f.Assignee = s.Caller.Name
+	} else if unassign = query.SamePerson(f.Assignee, query.Nobody); unassign {
+		f.Assignee = ""
+	}
+	f.Due, err = dayOf(s, "due", f.Due)
+	return unassign, err
 }
 
 func (f Fields) apply(t *task.Task) error {
