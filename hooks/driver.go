@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"gittasks/gitstore"
+	"gittasks/internal/backend/shared"
 	"gittasks/internal/task"
 )
 
@@ -42,7 +43,12 @@ func driverState(ctx context.Context, repo *gitstore.Repo) (State, error) {
 		return state, nil
 	}
 	named, err := repo.MergeDriverOf(ctx, task.NewPath("", "task", ""))
-	if named != driverName {
+	if err != nil || named == driverName {
+		return state, err
+	}
+	// A shared backlog's own branch has the attribute, and the code's branches have no tasks to merge.
+	backlog, err := shared.Detect(ctx, repo)
+	if backlog == nil {
 		state.Problem = "no attribute names it for task files"
 		state.Line, state.AddTo = "*.md merge="+driverName, task.AttributesPath
 	}

@@ -113,10 +113,13 @@ func checkStore(ctx context.Context, e engine.Engine) []Finding {
 		case s.Store.ConfigError != nil:
 			return failed("store", s.Store.ConfigError, "Correct .tasks/config.yml."), nil
 		}
-		if err := s.Backend.CheckWritable(ctx, s.Tag, s.Store.Config); err != nil {
+		found := engine.Count(s.Counts()[s.Tag.List].Total, "task") + " on tag " + s.Tag.Name
+		if err := s.Backend.CheckWritable(ctx, s.Tag, s.Store.Config); fault.Is(err, fault.Protected) {
+			found += ", which is protected, so changes go on other branches"
+		} else if err != nil {
 			return failed("store", err, "Finish what git is doing here, and try again."), nil
 		}
-		return Finding{"store", OK, engine.Count(s.Counts()[s.Tag.List].Total, "task") + " on tag " + s.Tag.Name, ""}, nil
+		return Finding{"store", OK, found, ""}, nil
 	})
 	if err != nil {
 		return []Finding{failed("store", err, seeCheck)}
@@ -190,7 +193,7 @@ func checkRemote(s *engine.Session) Finding {
 			err = fmt.Errorf("%s did not answer within %s", name, wait)
 		}
 	}
-	finding := failed("remote", err, "Make `git ls-remote "+name+"` work without asking for a password, which an agent cannot type.")
+	finding := failed("remote", err, "Check its address and your connection with `git ls-remote "+name+"`. That must ask for no password, which an agent cannot type.")
 	if !needed && !sharedBacklog { // Only sync uses it.
 		finding.Status = Warning
 	}

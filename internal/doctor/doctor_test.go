@@ -59,6 +59,28 @@ func TestAWholeChainPassesAndNothingChanges(t *testing.T) {
 	}
 }
 
+func TestATeamsUsualSetUpPasses(t *testing.T) {
+	t.Parallel()
+	for name, setUp := range map[string]func(*testrepo.Repo){
+		"a protected branch": func(r *testrepo.Repo) {
+			r.Tasks("init")
+			r.Write(".tasks/config.yml", "format: 1\nprotected: [main]\n")
+		},
+		"a shared backlog": func(r *testrepo.Repo) { r.Tasks("init", "--shared") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := atHome(t, testrepo.New(t))
+			setUp(r)
+			for _, f := range examine(t, r) {
+				if f.Status != doctor.OK && f.Check != "hosts" {
+					t.Errorf("%+v", f)
+				}
+			}
+		})
+	}
+}
+
 func TestEachFaultIsNamedWithARemedy(t *testing.T) {
 	t.Parallel()
 	type repo = *testrepo.Repo
