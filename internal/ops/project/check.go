@@ -7,6 +7,7 @@ import (
 	"gittasks/design"
 	"gittasks/internal/engine"
 	"gittasks/internal/op"
+	"gittasks/internal/store"
 	"gittasks/internal/task"
 )
 
@@ -54,24 +55,62 @@ func Fix(ctx context.Context, e engine.Engine) (engine.Reply[[]engine.Problem], 
 	}
 	return engine.Update(ctx, e, func(tx *engine.Tx) ([]engine.Problem, error) {
 		tx.Action, tx.ReportsProblems = engine.Action{Kind: engine.Repair}, true
-		graph := tx.Store.Graph()
 		fixed := []engine.Problem{}
 		var ids []string
-		for _, problem := range graph.Problems() {
-			if !problem.Mendable() {
-				continue
+		// Spelling a reference out can make a cycle, which the second pass then breaks.
+		for _, choose := range []func(*store.Snapshot, task.Problem) *repair{spellOut, drop} {
+			tasks := tx.Store
+			for _, problem := range tasks.Graph().Problems() {
+				chosen := choose(tasks, problem)
+				if chosen == nil {
+					continue
+				}
+				if err := tx.Amend(tasks.Graph().Get(problem.ID), chosen.apply); err != nil {
+					return nil, err
+				}
+				view := viewProblem(problem)
+				view.Fault, view.Fixed, view.Message = false, true, view.Message+"; "+chosen.outcome
+				fixed, ids = append(fixed, view), append(ids, problem.ID)
 			}
-			if err := tx.Amend(graph.Get(problem.ID), func(t *task.Task) { problem.Mend(&t.Meta) }); err != nil {
-				return nil, err
-			}
-			view := viewProblem(problem)
-			view.Fault, view.Fixed = false, true
-			fixed, ids = append(fixed, view), append(ids, problem.ID)
 		}
+		slices.Sort(ids)
 		tx.Describe("fix", engine.Count(len(fixed), "reference"), slices.Compact(ids)...)
 		unreadable, err := otherProblems(tx.Scope)
 		return engine.NonNil(slices.Concat(restored, fixed, viewProblems(tx.Store.Problems()), unreadable)), err
 	})
+}
+
+// repair is a change that mends one problem.
+type repair struct {
+	apply   func(*task.Task)
+	outcome string
+}
+
+// spellOut puts the full ID in place of a prefix or an alias, which a command would have taken but a file cannot hold.
+func spellOut(tasks *store.Snapshot, p task.Problem) *repair {
+	if p.Kind != task.UnknownDependency && p.Kind != task.MissingParent {
+		return nil
+	}
+	n := tasks.Graph().Get(p.ID)
+	meant, err := tasks.Find(p.Other, n.List)
+	if err != nil {
+		return nil
+	}
+	outcome := "it now names " + meant.ID
+	if p.Kind == task.UnknownDependency {
+		return &repair{func(t *task.Task) { t.DependsOn = task.With(task.Without(t.DependsOn, p.Other), meant.ID) }, outcome}
+	}
+	if meant.List != n.List || meant.Status.Finished() && !n.Status.Finished() { // The rules would refuse such a parent.
+		return nil
+	}
+	return &repair{func(t *task.Task) { t.Parent = meant.ID }, outcome}
+}
+
+func drop(_ *store.Snapshot, p task.Problem) *repair {
+	if !p.Mendable() {
+		return nil
+	}
+	return &repair{func(t *task.Task) { p.Mend(&t.Meta) }, "that link is removed"}
 }
 
 // otherProblems looks at the files that loading the tasks does not.
