@@ -53,6 +53,9 @@ type Synced struct {
 	Received, Sent []string
 	// Branches holds the remote-tracking branches that were made or moved.
 	Branches []string
+	// Unpulled holds the IDs of the tasks whose changes are on Upstream, the remote's copy of the checked-out branch, and not yet here.
+	Unpulled []string
+	Upstream string
 	Warnings []string
 }
 

@@ -34,19 +34,49 @@ func (b Backend) Sync(ctx context.Context, now time.Time) (synced backend.Synced
 	if err != nil {
 		return synced, err
 	}
+	head, err := b.Repo.Head(ctx)
+	if err != nil {
+		return synced, err
+	}
+	synced.Upstream = synced.Remote + "/" + head.Branch
+	if synced.Unpulled, err = b.unpulled(ctx, head.Commit, after[synced.Upstream]); err != nil {
+		return synced, err
+	}
 	name, err := b.Repo.DefaultBranch(ctx)
 	if name = synced.Remote + "/" + name; err != nil || after[name] == "" {
 		return synced, err
 	}
-	changes, err := b.Repo.Changes(ctx, before[name], after[name], task.Dir)
+	synced.Received, err = b.changedTasks(ctx, before[name], after[name])
+	return synced, err
+}
+
+// unpulled gives the tasks that a fetched tip has changed since it parted from ours, and that still differ.
+func (b Backend) unpulled(ctx context.Context, ours, theirs string) ([]string, error) {
+	if ours == "" || theirs == "" || ours == theirs {
+		return nil, nil
+	}
+	base, err := b.Repo.MergeBase(ctx, ours, theirs)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := b.changedTasks(ctx, base, theirs)
+	if err != nil || len(changed) == 0 {
+		return nil, err
+	}
+	differing, err := b.changedTasks(ctx, ours, theirs)
+	same := task.Without(changed, differing...)
+	return task.Without(changed, same...), err
+}
+
+func (b Backend) changedTasks(ctx context.Context, from, to string) (ids []string, err error) {
+	changes, err := b.Repo.Changes(ctx, from, to, task.Dir)
 	for _, change := range changes {
 		if id := task.Locate(change.Path).ID; id != "" {
-			synced.Received = append(synced.Received, id)
+			ids = append(ids, id)
 		}
 	}
-	slices.Sort(synced.Received)
-	synced.Received = slices.Compact(synced.Received)
-	return synced, err
+	slices.Sort(ids)
+	return slices.Compact(ids), err
 }
 
 // Send leaves pushing to the user, as Sync does.

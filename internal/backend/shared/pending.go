@@ -132,5 +132,9 @@ func (b *Backend) pendingWarnings(ctx context.Context, work, backlog gitstore.Pl
 
 // Explain puts an error and its remedies on one line.
 func Explain(err error) string {
-	return strings.Join(append([]string{err.Error()}, fault.From(err).Remediation...), ". ")
+	text := err.Error()
+	for _, remedy := range fault.From(err).Remediation {
+		text = strings.TrimSuffix(text, ".") + ". " + remedy
+	}
+	return text
 }

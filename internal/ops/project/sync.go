@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 
+	"gittasks/internal/backend/shared"
 	"gittasks/internal/engine"
 	"gittasks/internal/op"
 	"gittasks/internal/ops/sharing"
@@ -29,7 +30,7 @@ type Synced struct {
 // Sync exchanges with the remote whatever the backend shares through it, carries over changes that were
 // made where the tasks are no longer kept, and completes the tasks that the default branch's commits close.
 func Sync(ctx context.Context, e engine.Engine) (engine.Reply[Synced], error) {
-	reply, err := exchange(ctx, e)
+	reply, err := exchangeAll(ctx, e)
 	if err != nil {
 		return reply, err
 	}
@@ -55,6 +56,26 @@ func Sync(ctx context.Context, e engine.Engine) (engine.Reply[Synced], error) {
 	return reply, err
 }
 
+// exchangeAll goes on to fetch the shared backlog, if fetching the code's branches has told us that there is one.
+func exchangeAll(ctx context.Context, e engine.Engine) (engine.Reply[Synced], error) {
+	isShared := func() bool {
+		reply, _ := engine.WithSession(ctx, e, func(s *engine.Session) (bool, error) { // The exchange reports a failure.
+			_, is := s.Backend.(*shared.Backend)
+			return is, nil
+		})
+		return reply.Data
+	}
+	wasShared := isShared()
+	first, err := exchange(ctx, e)
+	if err != nil || wasShared || !isShared() {
+		return first, err
+	}
+	reply, err := exchange(ctx, e)
+	reply.Data.Branches = task.With(first.Data.Branches, reply.Data.Branches...)
+	reply.NextSteps = append(reply.NextSteps, "The team now keeps its tasks in a shared backlog, and this clone follows it.")
+	return reply, err
+}
+
 func exchange(ctx context.Context, e engine.Engine) (engine.Reply[Synced], error) {
 	return engine.WithSession(ctx, e, func(s *engine.Session) (Synced, error) {
 		if err := e.RefuseReadOnly(); err != nil {
@@ -62,6 +83,9 @@ func exchange(ctx context.Context, e engine.Engine) (engine.Reply[Synced], error
 		}
 		report, err := s.Backend.Sync(ctx, s.Now)
 		s.Notes.Warnings = append(s.Notes.Warnings, report.Warnings...)
+		if len(report.Unpulled) > 0 {
+			s.Advise("This branch does not have %s's changes to %s yet. Get them with `git pull`.", report.Upstream, task.Few(report.Unpulled))
+		}
 		return Synced{
 			Remote:   engine.Optional(report.Remote),
 			Received: append([]string{}, report.Received...),

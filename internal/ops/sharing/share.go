@@ -248,6 +248,8 @@ func (m *mover) mergeDefault(tip string) error {
 
 func (m *mover) advisePush() {
 	switch trunk, _ := m.Repo.DefaultBranch(m.Ctx); {
+	case m.CodeBranch == "" && m.Shared.Shared && !m.inUse:
+		m.Advise("Clones do not use it until %s is merged into the default branch.", m.sideBranch())
 	case m.CodeBranch == "":
 	case m.Remote == "" && string(m.CodeBranch) == trunk:
 	case m.Remote == "":
