@@ -37,7 +37,9 @@ func (a *app) diffCommand() *cobra.Command {
 	})
 }
 
-// render.Summarize counts changes by kind, such as "2 added, 1 changed".
+// undoneShown is how many changes undo lists. Undoing an import may make thousands.
+const undoneShown = 20
+
 func (a *app) undoCommand() *cobra.Command {
 	var req history.UndoRequest
 	c := a.command("undo [COMMIT]", "Take back your latest change, or a commit's", &req.Commit).help(
@@ -50,7 +52,14 @@ func (a *app) undoCommand() *cobra.Command {
 		reply.Changes = nil // The data has them.
 		return answer(a, reply, err, func(undone history.Undone) {
 			a.out.Linef("%s %s %s", either(a.dryRun, "Would undo", "Undid"), a.out.Paint(term.Yellow, short(undone.Commit)), term.SafeLine(undone.Subject))
-			a.out.ChangesAs(undone.Changes, render.ChangeLayout{Indent: "  ", Tag: reply.Tag, MostLines: logLines})
+			shown := undone.Changes
+			if len(shown) > undoneShown && !a.dryRun {
+				shown = shown[:undoneShown]
+			}
+			a.out.ChangesAs(shown, render.ChangeLayout{Indent: "  ", Tag: reply.Tag, MostLines: logLines})
+			if more := len(undone.Changes) - len(shown); more > 0 {
+				a.out.Linef("  … and %d more", more)
+			}
 		})
 	})
 }

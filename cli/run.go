@@ -154,6 +154,10 @@ func (a *app) printRunPlan(steps []runner.Planned) {
 }
 
 func (a *app) printRunSummary(summary runner.Summary) {
+	if len(summary.Steps) == 0 {
+		a.out.Line("Nothing is left to run.")
+		return
+	}
 	succeeded, waiting := 0, 0
 	for _, step := range summary.Steps {
 		if step.Outcome.Succeeded() {

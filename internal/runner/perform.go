@@ -142,6 +142,8 @@ func (a *attempt) checkStatus(after engine.Detail) error {
 		return nil
 	case after.Reason != "":
 		return fmt.Errorf("the agent left the task %s: %s", status, after.Reason)
+	case status == task.Pending && !a.ManageStatus:
+		return errors.New("the agent exited 0, but left the task pending; for a program that does not know git-tasks, pass --manage-status")
 	}
 	return fmt.Errorf("the agent exited 0, but left the task %s", after.Status)
 }
