@@ -49,7 +49,6 @@ func (a *app) command(use, short string, targets ...any) *command {
 		switch target.(type) {
 		case words, textOrStdin:
 			c.Annotations = map[string]string{takesText: ""}
-			c.SetFlagErrorFunc(adviseSeparator)
 		}
 	}
 	c.Args = between(least, most)
@@ -69,15 +68,6 @@ func (a *app) command(use, short string, targets ...any) *command {
 		return nil
 	}
 	return c.then(func(args []string) error { return a.bindArguments(args, targets) })
-}
-
-// adviseSeparator is for a command that takes text, which may be what was taken for a flag.
-func adviseSeparator(_ *cobra.Command, err error) error {
-	_, unknown := errors.AsType[*pflag.NotExistError](err)
-	if _, malformed := errors.AsType[*pflag.InvalidSyntaxError](err); unknown || malformed {
-		return fmt.Errorf("%w; if that is text, put -- before it", err)
-	}
-	return err
 }
 
 func (a *app) bindArguments(args []string, targets []any) (err error) {

@@ -17,12 +17,12 @@ import (
 
 	"gittasks/cli/render"
 	"gittasks/cli/term"
+	"gittasks/cli/usage"
 
 	"github.com/spf13/cobra"
 
 	"gittasks/internal/conversation"
 	"gittasks/internal/engine"
-	"gittasks/internal/fault"
 )
 
 // app is what every command shares: the streams and the global flags.
@@ -62,7 +62,8 @@ func Main(args []string) int {
 	if err != nil && !a.running {
 		flags, _ := cutAt(args, "--")
 		a.json = a.json || slices.Contains(flags, "--json")
-		err = fault.New(fault.Usage, "%w", err).Remedy("See `%s -h`.", cmd.CommandPath())
+		_, text := cmd.Annotations[takesText]
+		err = usage.Explain(cmd, err, text)
 	}
 	return a.exit(err)
 }
@@ -84,10 +85,11 @@ func (a *app) root() *cobra.Command {
 		Short:       "Keep tasks in your git repository, for people and coding agents",
 		Long: "Tasks are markdown files in .tasks/, tags are branches, and every change is a commit.\n\n" +
 			"Use -h for help with any command: git turns `git tasks --help` into a man page look-up.",
-		Example:           "  git tasks add \"Write the login form\"\n  git tasks next --claim\n  git tasks done k3f9 --note \"Signs in, with tests\"",
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		DisableAutoGenTag: true,
+		Example:            "  git tasks add \"Write the login form\"\n  git tasks next --claim\n  git tasks done k3f9 --note \"Signs in, with tests\"",
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableAutoGenTag:  true,
+		DisableSuggestions: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			if a.verbose || a.getenv("GIT_TASKS_DEBUG") != "" {
 				slog.SetLogLoggerLevel(slog.LevelDebug)
