@@ -12,6 +12,7 @@ import (
 
 	"gittasks/internal/exchange/backup"
 	"gittasks/internal/exchange/export"
+	"gittasks/internal/exchange/moved"
 	"gittasks/internal/exchange/source"
 	"gittasks/internal/fault"
 	"gittasks/internal/task"
@@ -42,6 +43,8 @@ func (m memStore) graph(t testing.TB) *task.Graph {
 	return task.NewGraph(metas, absent)
 }
 
+func (m memStore) read(file string) ([]byte, bool) { data, ok := m[file]; return []byte(data), ok }
+
 func (m memStore) plan(t testing.TB, src *source.Source) ([]source.File, Report, error) {
 	t.Helper()
 	return Plan(src, Target{
@@ -51,7 +54,8 @@ func (m memStore) plan(t testing.TB, src *source.Source) ([]source.File, Report,
 		},
 		Deleted:    slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(file string) bool { return task.Locate(file).Kind != task.DeletedFile }),
 		ReadmePath: task.ReadmePath,
-		Read:       func(file string) ([]byte, bool) { data, ok := m[file]; return []byte(data), ok },
+		Read:       m.read,
+		Moves:      slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(file string) bool { return !strings.HasPrefix(file, moved.Dir) }),
 	}, nil)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gittasks/internal/engine"
+	"gittasks/internal/exchange/moved"
 	"gittasks/internal/exchange/source"
 	"gittasks/internal/task"
 )
@@ -78,6 +79,11 @@ func ImportTasks(ctx context.Context, e engine.Engine, src *source.Source, progr
 		if ids := report.FinishedThere; len(ids) > 0 {
 			tx.Warn("the source has finished %s that the import left open here: %s", engine.Count(len(ids), "task"), task.Few(ids))
 		}
+		warnOfSecrets(tx, report)
+		for _, move := range report.Moved {
+			tx.Advise("%s has the boxes of %s, which is gone, so it counts as the same checklist. If it is another, run `git tasks undo`, and import it with --source NAME.",
+				cmp.Or(move.To, source.Stdin), cmp.Or(move.From, source.Stdin))
+		}
 		if warnOfDifferences(tx, report); report.Deleted > 0 {
 			tx.Advise("%s had been deleted here. To get deleted tasks back, find the commit that removed them with `git tasks log`, and run `git tasks undo COMMIT`.",
 				engine.Count(report.Deleted, "skipped task"))
@@ -94,6 +100,10 @@ func importTarget(tx *engine.Tx) (Target, error) {
 		return Target{}, err
 	}
 	deleted, err := tx.Store.Paths(tx.Ctx, task.DeletedDir)
+	if err != nil {
+		return Target{}, err
+	}
+	moves, err := tx.Store.Paths(tx.Ctx, moved.Dir)
 	lists := map[string]string{}
 	for _, name := range tx.Store.Lists() {
 		lists[task.Fold(name)] = name
@@ -107,13 +117,25 @@ func importTarget(tx *engine.Tx) (Target, error) {
 			}
 			return name, task.CheckListName(name) == nil && !strings.EqualFold(name, trunk)
 		},
-		Deleted:    deleted,
-		ReadmePath: tx.Store.ReadmePath,
+		Deleted:       deleted,
+		Moves:         moves,
+		AllowsSecrets: tx.Caller.AllowsSecrets && !tx.Caller.Agent,
+		ReadmePath:    tx.Store.ReadmePath,
 		Read: func(file string) ([]byte, bool) {
 			data, err := tx.Store.Read(tx.Ctx, file)
 			return data, data != nil || err != nil // what cannot be read is not to be replaced
 		},
 	}, err
+}
+
+func warnOfSecrets(tx *engine.Tx, report Report) {
+	if len(report.Redacted) == 0 {
+		return
+	}
+	tx.Warn("what looks like a key or a token is written as REDACTED in %s; the source still has it", task.Few(report.Redacted))
+	if !tx.Caller.Agent {
+		tx.Advise("If it is no real secret, import with --allow-secret, after `git tasks undo` if this import was made.")
+	}
 }
 
 func warnOfDifferences(tx *engine.Tx, report Report) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"gittasks/internal/exchange/loose"
+	"gittasks/internal/exchange/moved"
 	"gittasks/internal/exchange/source"
 	"gittasks/internal/task"
 )
@@ -28,6 +29,10 @@ type Target struct {
 	Read func(path string) ([]byte, bool)
 	// Deleted is the paths of the deleted tasks' files.
 	Deleted []string
+	// Moves is the paths of the files in moved.Dir.
+	Moves []string
+	// AllowsSecrets is set when a person has asked for text to be kept though it looks like a secret.
+	AllowsSecrets bool
 }
 
 // Report says what an import adds, and what it could not take as it stood.
@@ -46,6 +51,8 @@ type Report struct {
 	Repairs       []source.Repair     `json:"repairs"`
 	Differing     []Difference        `json:"differing"`
 	LeftBehind    []string            `json:"left_behind"`
+	Moved         []moved.Move        `json:"moved,omitempty"`    // the checklists that were recognised under a new name
+	Redacted      []string            `json:"redacted,omitempty"` // the new tasks, and READMEs, in which a secret was replaced
 }
 
 // ListCount is how many tasks a list receives.
@@ -76,6 +83,9 @@ type planner struct {
 	out     []source.File
 	planned map[string]bool // folded paths
 	broken  map[string]bool // the folded IDs of the broken tasks that are restored
+
+	redacted      map[*source.Item]bool
+	redactedLists map[*source.List]bool
 }
 
 // Plan gives the files that bring in the tasks which the target lacks, with
@@ -89,6 +99,10 @@ func Plan(s *source.Source, target Target, progress source.Progress) ([]source.F
 		From: s.Tool, Path: s.Path, Statuses: map[task.Status]int{},
 		Lists: []ListCount{}, Repairs: []source.Repair{}, Differing: []Difference{}, FinishedThere: []string{}, LeftBehind: append([]string{}, s.LeftBehind...),
 	}}
+	p.redacted, p.redactedLists = map[*source.Item]bool{}, map[*source.List]bool{}
+	if err := p.redact(); err != nil {
+		return nil, Report{}, err
+	}
 	if err := p.match(); err != nil {
 		return nil, Report{}, err
 	}
@@ -123,6 +137,10 @@ func Plan(s *source.Source, target Target, progress source.Progress) ([]source.F
 	if err := p.addOtherFiles(); err != nil {
 		return nil, Report{}, err
 	}
+	if err := p.recordMoves(); err != nil {
+		return nil, Report{}, err
+	}
+	p.redactReport()
 	return p.out, p.report, nil
 }
 

@@ -3,6 +3,7 @@ package exchange
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -10,7 +11,9 @@ import (
 	"time"
 	"unicode"
 
+	"gittasks/internal/exchange/moved"
 	"gittasks/internal/exchange/source"
+	"gittasks/internal/secret"
 	"gittasks/internal/task"
 )
 
@@ -26,7 +29,7 @@ func (p *planner) match() (err error) {
 	if !p.NeedsMatching() {
 		return nil
 	}
-	if p.earlier, err = p.Match(p.importedBefore()); err != nil {
+	if p.earlier, err = p.Match(p.importedBefore(), p.movedBefore()); err != nil {
 		return err
 	}
 	matched := map[string]bool{}
@@ -65,6 +68,29 @@ func (p *planner) importedBefore() (earlier []*source.Earlier) {
 		}
 	}
 	return earlier
+}
+
+// movedBefore passes over a record that cannot be read: the boxes may show that move again.
+func (p *planner) movedBefore() (records []moved.Record) {
+	for _, file := range p.target.Moves {
+		var record moved.Record
+		if data, _ := p.target.Read(file); json.Unmarshal(data, &record) == nil {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+func (p *planner) recordMoves() error {
+	for _, record := range p.Moves {
+		data, err := json.Marshal(record)
+		if err != nil {
+			return err
+		}
+		p.add(record.Path(), append(data, '\n'))
+		p.report.Moved = append(p.report.Moved, record.Move)
+	}
+	return nil
 }
 
 // checkProject refuses a source whose IDs are here already, but on other tasks: two projects both have a task 1.
@@ -111,7 +137,10 @@ func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
 }
 
-func sameTitle(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+// sameTitle allows for a secret that one import kept and another did not.
+func sameTitle(a, b string) bool {
+	return a == b || slices.Equal(strings.Fields(secret.Redact(a)), strings.Fields(secret.Redact(b)))
+}
 
 // takeTicks finishes the pending tasks whose boxes have been ticked since the last import,
 // and reports any other task that is finished only in the source.

@@ -44,6 +44,9 @@ func (p *planner) addTask(it *source.Item) (err error) {
 		return p.unstorable(fmt.Sprintf("task %s (%q)", it.Old, loose.Shorten(it.Title, source.MaxTitle)), err)
 	}
 	p.out = append(p.out, source.File{Path: it.Path, Data: data})
+	if p.redacted[it] {
+		p.report.Redacted = append(p.report.Redacted, it.ID)
+	}
 	p.report.Imported++
 	p.report.Statuses[it.Status]++
 	if it.Parent != "" {
@@ -126,6 +129,9 @@ func (p *planner) addList(l *source.List, name string) error {
 		// Another tool's main list is not a reason to rewrite ours.
 	case !exists:
 		p.out = append(p.out, source.File{Path: file, Data: data})
+		if p.redactedLists[l] {
+			p.report.Redacted = append(p.report.Redacted, file)
+		}
 	case p.Tool == source.GitTasks && string(old) != string(data):
 		p.keepOurs(file)
 	}

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"gittasks/internal/secret"
 	"gittasks/internal/task"
 )
 
@@ -21,6 +23,9 @@ func OneLine(text string) string {
 
 // Shorten cuts a text to a number of characters, and marks the cut.
 func Shorten(text string, limit int) string {
+	if utf8.RuneCountInString(text) > limit {
+		text = secret.Redact(text) // A secret that was cut short could no longer be recognised.
+	}
 	count := 0
 	for i := range text {
 		if count++; count > limit {

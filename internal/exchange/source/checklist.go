@@ -51,6 +51,7 @@ func (s *Source) locateChecklist(file string) checklistFile {
 	if f.ours = top != "" && top == repositoryOf(realPath(s.options.Dir)); !f.ours {
 		top = filepath.Dir(filepath.Clean(cmp.Or(top, project)))
 	}
+	s.keyRoot = top
 	f.key = strings.ToValidUTF8(strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(inProject, top)), "/"), "\ufffd")
 	return f
 }

@@ -197,6 +197,7 @@ func (s *Source) finish(it *Item, r *loose.Record) error {
 			kept.Items = append(kept.Items, member)
 		}
 	}
+	it.origin.redact()
 	var err error
 	if it.Imported, err = mdfile.EncodeYAML(kept.Node()); err != nil {
 		return fault.New(fault.Invalid, "%s: the fields of task %s cannot be kept: %w", s.Path, it.Old, err)

@@ -13,7 +13,9 @@ import (
 
 	"gittasks/internal/engine"
 	"gittasks/internal/exchange/loose"
+	"gittasks/internal/exchange/moved"
 	"gittasks/internal/fault"
+	"gittasks/internal/secret"
 	"gittasks/internal/task"
 )
 
@@ -31,7 +33,7 @@ type origin struct {
 	Finished bool   `yaml:"finished"` // the file said so at some import
 }
 
-func (o origin) values() []loose.Value {
+func (o *origin) values() []loose.Value {
 	values := []loose.Value{loose.TextValue("from", string(o.From)), loose.TextValue("source", o.Source), loose.TextValue("url", o.URL), loose.TextValue("file", o.File),
 		loose.TextValue("number", o.Number), loose.TextValue("text", o.Text), loose.TextValue("under", o.Under)}
 	if _, err := strconv.Atoi(o.Number); err == nil && o.From == GitHub {
@@ -46,6 +48,12 @@ func (o origin) values() []loose.Value {
 	return values
 }
 
+// redact makes a box the same whether or not its import kept a secret.
+func (o *origin) redact() { o.Text, o.Under = secret.Redact(o.Text), secret.Redact(o.Under) }
+
+// words is a box's text without its markup.
+func (o *origin) words() string { return cmp.Or(strings.Join(wordsOf(o.Text), " "), o.Text) }
+
 // Earlier is a task of the store, live or deleted, that was imported.
 type Earlier struct {
 	task.Task
@@ -56,6 +64,7 @@ type Earlier struct {
 func NewEarlier(t task.Task) *Earlier {
 	e := &Earlier{Task: task.Task{Meta: t.Meta}}
 	_ = yaml.Unmarshal([]byte(t.Imported), &e.origin)
+	e.origin.redact()
 	return e
 }
 
@@ -72,7 +81,7 @@ func (s *Source) NeedsMatching() bool {
 
 // Match finds the items among the earlier tasks. Boxes are renumbered, moved and reworded, so it tries
 // the surest likeness first, and each task matches once. It refuses a file that shares only a few.
-func (s *Source) Match(earlier []*Earlier) (map[*Item]*Earlier, error) {
+func (s *Source) Match(earlier []*Earlier, moves []moved.Record) (map[*Item]*Earlier, error) {
 	m := matcher{items: s.Items, earlier: earlier, matched: map[*Item]*Earlier{}, used: map[*Earlier]bool{}}
 	sameSource := func(e *Earlier) bool {
 		return e.origin.Source == s.options.Name && e.origin.From.family() == s.Tool.family()
@@ -82,30 +91,33 @@ func (s *Source) Match(earlier []*Earlier) (map[*Item]*Earlier, error) {
 			repository, number := issueAddress(o.URL)
 			return repository + number
 		}, nil)
-		m.pair(func(o origin, title string) string { return o.Number + " " + title }, func(it *Item, e *Earlier) bool {
+		m.pair(func(o origin, title string) string { return o.Number + " " + secret.Redact(title) }, func(it *Item, e *Earlier) bool {
 			return sameSource(e) && (it.origin.URL == "" || e.origin.URL == "")
 		})
 		return m.matched, nil
 	}
-	files := map[string]bool{}
-	for _, it := range s.Items {
-		files[it.origin.File] = true
+	m.earlier = slices.DeleteFunc(slices.Clone(earlier), func(e *Earlier) bool { return !sameSource(e) || e.origin.Text == "" })
+	if len(m.earlier) == 0 {
+		return m.matched, nil
 	}
-	m.earlier = slices.DeleteFunc(slices.Clone(earlier), func(e *Earlier) bool { return !sameSource(e) || e.origin.Text == "" || !files[e.origin.File] })
+	names, files := s.findMoves(m.earlier, moves), map[string]bool{}
+	for _, it := range s.Items {
+		files[names.Of(it.origin.File)] = true
+	}
+	m.earlier = slices.DeleteFunc(m.earlier, func(e *Earlier) bool { return !files[names.Of(e.origin.File)] })
 	by := func(parts func(origin) []string) func(origin, string) string {
 		return func(o origin, _ string) string {
 			if o.Text == "" {
 				return ""
 			}
-			return fmt.Sprintf("%q", append(parts(o), o.File, strconv.FormatBool(o.Group)))
+			return fmt.Sprintf("%q", append(parts(o), names.Of(o.File), strconv.FormatBool(o.Group)))
 		}
 	}
-	text := func(o origin) string { return cmp.Or(strings.Join(wordsOf(o.Text), " "), o.Text) }
 	under := func(o origin) string { return keyword(o.Under) }
 	m.pair(by(func(o origin) []string { return []string{o.Text, o.Under, o.Number} }), nil)
-	m.pair(by(func(o origin) []string { return []string{text(o), under(o)} }), nil)
-	m.pair(by(func(o origin) []string { return []string{text(o), o.Number} }), nil)
-	m.pair(by(func(o origin) []string { return []string{text(o)} }), nil)
+	m.pair(by(func(o origin) []string { return []string{o.words(), under(o)} }), nil)
+	m.pair(by(func(o origin) []string { return []string{o.words(), o.Number} }), nil)
+	m.pair(by(func(o origin) []string { return []string{o.words()} }), nil)
 	numberOrStart := func(o origin) []string {
 		if words := wordsOf(o.Text); o.Number == "" { // A text that extends another begins with the same two words.
 			return append([]string{under(o)}, words[:min(len(words), 2)]...)

@@ -10,6 +10,7 @@ import (
 
 	"gittasks/internal/engine"
 	"gittasks/internal/exchange/loose"
+	"gittasks/internal/exchange/moved"
 	"gittasks/internal/task"
 )
 
@@ -79,14 +80,16 @@ type Source struct {
 	KeepsIDs    bool   // the IDs and lists are those of a store
 	Repairs     []Repair
 	LeftBehind  []string
+	Moves       []moved.Record // that Match has found
 
 	options Options
 	again   func() (*Source, error) // reads it anew
 	spent   bool                    // Take has given its content away
 	mapping
-	ours  bool           // it is a checklist in the repository that imports it
-	tried map[string]int // hashed parts to how often they were asked for
-	taken map[string]bool
+	ours    bool           // it is a checklist in the repository that imports it
+	keyRoot string         // the folder in which the keys of its checklists start
+	tried   map[string]int // hashed parts to how often they were asked for
+	taken   map[string]bool
 }
 
 // Take gives the source's content to a caller that may change it, and keeps only the tool and the path.
