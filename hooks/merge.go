@@ -17,16 +17,23 @@ type Merged struct {
 // MergeFile is the merge driver. After an error, the file is better merged as text.
 func MergeFile(ctx context.Context, e engine.Engine, file string, base, ours, theirs []byte) (Merged, error) {
 	content, clean, err := task.Merge(file, base, ours, theirs)
-	if err != nil || clean && len(base) > 0 {
-		return Merged{content, clean}, err
+	if err != nil {
+		return Merged{}, err
 	}
 	// Git's base may be empty or too old because of a squash merge.
-	found, err := engine.WithSession(ctx, e, func(s *engine.Session) ([]byte, error) {
-		history, err := fileHistory(s, file)
-		return task.FindBase(file, base, ours, theirs, history), err
+	found, err := engine.WithSession(ctx, e, func(s *engine.Session) ([][]byte, error) {
+		search := baseSearch{ctx: s.Ctx, repo: s.Repo, file: file, base: base}
+		if !clean || len(base) == 0 || task.ShareProgress(file, base, ours, theirs) {
+			history, err := fileHistory(s, file)
+			if err != nil {
+				return nil, err
+			}
+			search.guess = task.FindBase(file, base, ours, theirs, history)
+		}
+		return search.bases(ours, theirs)
 	})
-	if err == nil && found.Data != nil {
-		content, clean, err = task.Merge(file, found.Data, ours, theirs)
+	if err == nil && len(found.Data) > 0 {
+		content, clean, err = task.MergeOnAny(file, found.Data, ours, theirs)
 	}
 	return Merged{content, clean}, err
 }
@@ -45,8 +52,7 @@ func fileHistory(s *engine.Session, file string) ([]task.Revision, error) {
 		if err != nil {
 			return nil, err
 		}
-		mutation := engine.ParseTrailers(commit.Message).Action != ""
-		history = append(history, task.Revision{Old: blobs[0], New: blobs[1], Mutation: mutation, Squash: !mutation && len(commit.Parents) < 2})
+		history = append(history, task.Revision{Old: blobs[0], New: blobs[1], Mutation: isMutation(commit), Squash: maySquash(commit)})
 	}
 	slices.Reverse(history)
 	return history, nil

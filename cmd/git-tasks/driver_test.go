@@ -104,23 +104,19 @@ func TestSiblingsOfASquashedBranchMergeCleanly(t *testing.T) {
 	r.Git("checkout", "-q", "second")
 	r.Tasks("done", b)
 	r.Tasks("edit", both, "--add-label", "urgent")
-	squashIntoMain(r, "first")
+	before := r.Git("rev-parse", "main")
 
 	for _, gone := range []string{"kept", "gone"} {
-		if gone == "gone" {
-			r.Git("checkout", "-q", "main")
+		r.Git("checkout", "-q", "-B", "main", before)
+		if gone == "kept" {
+			squashIntoMain(r, "first")
+		} else {
+			squashWith(r, "first", "hashes")
 			forgetBranch(r, "first")
 		}
 		for _, join := range [][3]string{{"second", "merge", "main"}, {"main", "merge", "second"}, {"second", "rebase", "main"}} {
 			r.Git("checkout", "-q", "--detach", join[0])
-			if out := r.Run("git", join[1], join[2]); gone == "gone" && join[1] == "rebase" {
-				// Nothing shows any more that completed came after review.
-				if !strings.Contains(out.Stdout, "CONFLICT") {
-					t.Fatalf("the rebase guessed: %+v", out)
-				}
-				r.Git("rebase", "--abort")
-				r.Git("rebase", "--onto", "main", "plan")
-			} else if out.Code != 0 {
+			if out := r.Run("git", join[1], join[2]); out.Code != 0 {
 				t.Fatalf("%v with the first branch %s: %+v", join, gone, out)
 			}
 			if got := r.Show(both); r.Show(a).Status != "completed" || r.Show(b).Status != "completed" ||

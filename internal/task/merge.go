@@ -31,13 +31,19 @@ func Merge(path string, base, ours, theirs []byte) (merged []byte, clean bool, e
 
 func (s schema) merge(path string, base, ours, theirs []byte) ([]byte, bool, error) {
 	results, err := s.mergeFiles(path, base, ours, theirs)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, false, err
-	case agree(results):
-		return slices.MaxFunc(results[:], bytes.Compare), true, nil
 	}
-	return []byte(threeway.MarkConflicts(string(results[0]), string(results[1]))), false, nil
+	merged, clean := conclude(results)
+	return merged, clean, nil
+}
+
+// conclude makes one file of two results, with conflict markers where they differ.
+func conclude(results [2][]byte) (merged []byte, clean bool) {
+	if agree(results) {
+		return slices.MaxFunc(results[:], bytes.Compare), true
+	}
+	return []byte(threeway.MarkConflicts(string(results[0]), string(results[1]))), false
 }
 
 // agree passes over how two files end. Markers cannot show that difference, and it means nothing.

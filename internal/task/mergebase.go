@@ -115,3 +115,49 @@ func sharesEntry(r, before, after record) bool {
 	added := threeway.Without(after.Progress, before.Progress, Entry.key)
 	return len(added) > 0 && !added[0].Time.IsZero() && len(threeway.Without(added, r.Progress, Entry.key)) == 0
 }
+
+// ShareProgress reports whether both sides have a progress entry that the base lacks. An entry
+// has a time, so they then have history in common that is later than the base.
+func ShareProgress(path string, base, ours, theirs []byte) bool {
+	var progress [3][]Entry
+	for i, data := range [][]byte{base, ours, theirs} {
+		r, _, _ := schemaOf(path).read(path, data) // A broken file has no entries.
+		progress[i] = r.Progress
+	}
+	added := threeway.Without(progress[1], progress[0], Entry.key)
+	return len(threeway.Without(added, threeway.Without(progress[2], progress[0], Entry.key), Entry.key)) < len(added)
+}
+
+// MergeOnAny is Merge for when any of several bases may be the true one. Whatever
+// depends on the choice is a conflict.
+func MergeOnAny(path string, bases [][]byte, ours, theirs []byte) (merged []byte, clean bool, err error) {
+	s := schemaOf(path)
+	var leaning [2][]byte // the results nearest to ours and to theirs
+	for _, base := range bases {
+		results, err := s.mergeFiles(path, base, ours, theirs)
+		if err != nil {
+			return nil, false, err
+		}
+		for side, own := range [][]byte{ours, theirs} {
+			if leaning[side], err = s.keepOwn(path, own, leaning[side], results[side]); err != nil {
+				return nil, false, err
+			}
+		}
+	}
+	merged, clean = conclude(leaning)
+	return merged, clean, nil
+}
+
+// keepOwn joins two results of a merge, and where they differ takes the one that leaves own as it is.
+func (s schema) keepOwn(path string, own, a, b []byte) ([]byte, error) {
+	if a == nil || bytes.Equal(a, b) {
+		return b, nil
+	}
+	// The first merge gathers every change from own. Measured from that, what either lacks is a change, and wins.
+	all, err := s.mergeFiles(path, own, a, b)
+	if err != nil {
+		return nil, err
+	}
+	fewest, err := s.mergeFiles(path, all[0], a, b)
+	return fewest[0], err
+}
