@@ -1,6 +1,7 @@
 package elsewhere
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -22,6 +23,8 @@ type event struct {
 	Owner  string `json:"owner,omitempty"`
 	Time   int64  `json:"time,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// Responds marks an approval, a rejection or an answer, which leaves the work with whoever had it.
+	Responds bool `json:"responds,omitempty"`
 
 	// Only versionsOf sets these. It also gives events with no status, for other edits, and with no blob, for removals.
 	Path string    `json:"path,omitempty"`
@@ -87,9 +90,23 @@ func readUnmerged(ctx context.Context, repo *gitstore.Repo, cache string, read e
 			state.Time = made.Unix()
 		}
 		u.Tips[tip] = state
+		u.keepOwners(state)
 	}
 	saveCache(repo, cache+"-tips", u)
 	return u, nil
+}
+
+// keepOwners gives each response in a tip's history the owner of the work that it responds to.
+func (u unmerged) keepOwners(state tipState) {
+	owners := map[string]string{}
+	for _, i := range slices.Backward(state.Events) {
+		switch e := &u.Events[i]; {
+		case e.Responds:
+			e.Owner = cmp.Or(owners[e.Task], e.Owner)
+		case e.Status != "":
+			owners[e.Task] = e.Owner
+		}
+	}
 }
 
 // covers reports whether a cached value is whole, and knows every tip.
@@ -192,7 +209,14 @@ func (e Edit) Time() time.Time { return e.commit.Authored }
 func (e Edit) event() event {
 	made := e.Time().Unix()
 	key := task.HashID(e.Task, string(e.Is), e.commit.Author, fmt.Sprint(made), e.commit.Message)
-	return event{Task: e.Task, Status: e.Is, Key: key, Owner: e.Owner, Time: made, Commit: e.commit.Hash}
+	return event{Task: e.Task, Status: e.Is, Key: key, Owner: e.Owner, Time: made, Commit: e.commit.Hash, Responds: e.Responds()}
+}
+
+// Responds reports whether the edit is an approval, a rejection or an answer.
+func (e Edit) Responds() bool {
+	_, rest, _ := strings.Cut(e.commit.Message, "\nTask-Action: ")
+	action, _, _ := strings.Cut(rest, "\n")
+	return action == "approve" || action == "reject" || action == "answer"
 }
 
 // ownerOf gives the agent that a commit names, or else its author.

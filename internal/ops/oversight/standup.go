@@ -209,6 +209,8 @@ func (v *survey) workerOf(t *standing, steps steps) (string, error) {
 	switch {
 	case last == nil || t.Status == task.Blocked || t.Status == task.Failed || t.claim != nil && !t.Status.Finished():
 		return t.owner(), nil
+	case t.Status == task.InProgress && last.Responds():
+		return cmp.Or(t.owner(), last.Owner), nil
 	case t.Status != task.Completed || last.Was != task.Review:
 		return last.Owner, nil
 	}
