@@ -103,6 +103,10 @@ func TestDefaultBranch(t *testing.T) {
 	want(repo.Clone(), "team/trunk")
 	repo.Git("branch", "-D", "master")
 	want(repo, "")
+	repo.Git("branch", "develop")
+	want(repo, "develop")
+	repo.Git("config", "init.defaultBranch", "team/trunk")
+	want(repo, "team/trunk")
 }
 
 func TestRevisions(t *testing.T) {

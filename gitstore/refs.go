@@ -81,8 +81,8 @@ func (r *Repo) Branch(ctx context.Context, name string) (Place, bool, error) {
 	return Place{Branch: name, Commit: hash, Worktree: holder.dir}, true, nil
 }
 
-// DefaultBranch is the branch that origin/HEAD names, else main, else master,
-// else "". The first of those may have no local branch.
+// DefaultBranch is the branch that origin/HEAD names, which may have no local branch. Else it is
+// the first that exists of main, master, git's init.defaultBranch, trunk and develop, or else "".
 func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	const origin = "refs/remotes/origin/"
 	target, hash, err := r.resolveRef(ctx, r.gitDir, origin+"HEAD")
@@ -96,7 +96,10 @@ func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, name := range []string{"main", "master"} {
+	for _, name := range []string{"main", "master", r.Config("init.defaultBranch"), "trunk", "develop"} {
+		if !ValidBranchName(name) {
+			continue
+		}
 		if hash, err := r.RefValue(ctx, branchPrefix+name); err != nil || hash != "" || head == branchPrefix+name {
 			return name, err
 		}

@@ -51,7 +51,7 @@ func Run(ctx context.Context, e engine.Engine, machine setup.Machine) (engine.Re
 	findings := []Finding{checkGit(ctx), checkPath(machine)}
 	if findings[0].Status != Fault {
 		reply, err := engine.WithSession(ctx, e, func(s *engine.Session) ([]Finding, error) {
-			return slices.Concat(checkIdentity(s), checkStore(ctx, e), checkHooks(s), []Finding{checkRemote(s)}, checkHosts(s, machine)), nil
+			return slices.Concat(checkIdentity(s), checkDefaultBranch(s), checkStore(ctx, e), checkHooks(s), []Finding{checkRemote(s)}, checkHosts(s, machine)), nil
 		})
 		if findings = append(findings, reply.Data...); err != nil {
 			findings = append(findings, failed("store", err, "Run this in a git repository."))
@@ -85,6 +85,14 @@ func checkIdentity(s *engine.Session) []Finding {
 	}
 	return []Finding{{"git", Warning, "git lacks your name or your email address, so changes are committed under a stand-in",
 		"Run: git config --global user.name NAME, and the same for user.email"}}
+}
+
+func checkDefaultBranch(s *engine.Session) []Finding {
+	if name, err := s.Repo.DefaultBranch(s.Ctx); err != nil || name != "" {
+		return nil
+	}
+	return []Finding{{"git", Warning, "no branch is known to be the default, so a task that is finished on one branch is offered again on the others",
+		"Name the branch that work is merged into: git config init.defaultBranch NAME"}}
 }
 
 func checkPath(m setup.Machine) Finding {

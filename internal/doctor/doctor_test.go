@@ -113,6 +113,7 @@ func TestEachFaultIsNamedWithARemedy(t *testing.T) {
 		"no hooks":      {run(), "hooks", doctor.Warning, "git tasks hooks install"},
 		"no driver":     {run(), "driver", doctor.Warning, "merge"},
 
+		"no default branch":              {run("branch -m stable"), "git", doctor.Warning, "init.defaultBranch"},
 		"a remote that only sync uses":   {run("remote add origin ../absent"), "remote", doctor.Warning, "git ls-remote origin"},
 		"a remote that grants claims":    {run("remote add origin ../absent", "config tasks.claims remote"), "remote", doctor.Fault, "git ls-remote origin"},
 		"claims with no remote":          {run("config tasks.claims remote"), "remote", doctor.Fault, "git remote add"},
