@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -52,9 +53,24 @@ func (s *Snapshot) Find(ref, list string) (*task.Node, error) {
 	if len(prefixed) > 0 {
 		return only(ref, prefixed)
 	}
-	return nil, fault.New(fault.NotFound, "no task has the ID or alias %q", ref).On("task_id").
-		Remedy("List or search the tasks to find its ID.").
+	refusal := fault.New(fault.NotFound, "no task has the ID or alias %q", ref).On("task_id")
+	if likely := otherwiseNamed(graph, ref); len(likely) > 0 {
+		refusal = refusal.Remedy("Did you mean %s?", few(likely))
+	}
+	return nil, refusal.Remedy("List or search the tasks to find its ID.").
 		Remedy("If it is on another branch, name that branch as the tag.")
+}
+
+// otherwiseNamed gives the tasks for which ref is the title, the file, the ID after a #, or the end of an alias, as 7 is of task-7.
+func otherwiseNamed(graph *task.Graph, ref string) (likely []*task.Node) {
+	ending := "-" + task.Fold(ref)
+	endsSo := func(alias string) bool { return strings.HasSuffix(task.Fold(alias), ending) }
+	for n := range graph.Ordered() {
+		if strings.EqualFold(n.Title, ref) || path.Base(n.Path) == path.Base(ref) || "#"+n.ID == ref || slices.ContainsFunc(n.Aliases, endsSo) {
+			likely = append(likely, n)
+		}
+	}
+	return likely
 }
 
 // FindTask is Find and Task. The full ID of a stored task needs no graph of the
@@ -100,9 +116,13 @@ func only(ref string, found []*task.Node) (*task.Node, error) {
 	if len(found) == 1 {
 		return found[0], nil
 	}
-	names := make([]string, len(found))
-	for i, n := range found {
+	return nil, fault.New(fault.Ambiguous, "%q could be %s", ref, few(found)).On("task_id").Remedy("Give the full ID.")
+}
+
+func few(nodes []*task.Node) string {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
 		names[i] = n.ID + " (" + n.Title + ")"
 	}
-	return nil, fault.New(fault.Ambiguous, "%q could be %s", ref, task.Few(names)).On("task_id").Remedy("Give the full ID.")
+	return task.Few(names)
 }
