@@ -117,6 +117,8 @@ type post struct {
 	name, body string
 	// link has no ID for a comment that is not yet on the site.
 	link link.Comment
+	// replaces is the body, as this run read it, of one that is.
+	replaces string
 }
 
 // posts gives those of a task's comments that the site lacks, or has in an earlier wording.
@@ -131,7 +133,7 @@ func (r *run) posts(own []store.Comment, links map[string]link.Comment, onSite [
 		case !linked && isPublishable(c):
 			posts = append(posts, post{name: name, body: withMark(text, commentMark(name, c.Entry)), link: now})
 		case i >= 0 && link.Digest(readBody(onSite[i].Body).text) == l.Site:
-			posts = append(posts, post{name: name, body: withMark(text, readBody(onSite[i].Body).mark), link: now})
+			posts = append(posts, post{name: name, body: withMark(text, readBody(onSite[i].Body).mark), link: now, replaces: onSite[i].Body})
 		}
 	}
 	return posts

@@ -151,7 +151,7 @@ func editFor(issue site.Issue, base, wanted link.Fields, names []string, status 
 		case "title":
 			edit.Title = &wanted.Title
 		case "spec":
-			edit.Body = new(withMark(wanted.Spec, readBody(issue.Body).mark))
+			edit.Body, edit.ContentVersion = new(withMark(wanted.Spec, readBody(issue.Body).mark)), issue.ContentVersion
 		case "labels":
 			edit.Labels = new(engine.NonNil(wanted.Labels))
 		case "assignee":

@@ -20,7 +20,7 @@ import (
 // scenarios hold on both kinds of site, in both storage modes.
 var scenarios = map[string]func(*testing.T, *world){
 	"both ways": bothWays, "collisions": collisions, "outsiders' issues": outsidersIssues, "outsiders' edits": outsidersEdits,
-	"two clones at once": twoClonesAtOnce, "limits": limits, "an import": anImport,
+	"two clones at once": twoClonesAtOnce, "limits": limits, "an import": anImport, "edits at the last moment": editsAtTheLastMoment,
 }
 
 // inBothModes runs only the scenario "both ways" in a shared backlog, unless all is set.

@@ -2,6 +2,7 @@ package issues
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -67,7 +68,7 @@ func (m *merge) planSending(comments []store.Comment) {
 	m.outgoing = append(m.outgoing, o)
 }
 
-// refuseSecrets looks again at what is about to be published, since a hand edit or an import may have stored a secret.
+// refuseSecrets looks again at what is about to be published, since a hand edit or a restored backup may have stored a secret.
 func refuseSecrets(s *engine.Session, public secret.Known, id string, f link.Fields, posts []post) error {
 	texts := []engine.NamedText{{Name: "the title of " + id, Text: f.Title}, {Name: "the spec of " + id, Text: f.Spec}}
 	for _, label := range f.Labels {
@@ -103,23 +104,50 @@ func (r *run) sendAll(ctx context.Context, all []*outgoing) error {
 	return nil
 }
 
-func (r *run) sendFields(ctx context.Context, o *outgoing) error {
+func (r *run) sendFields(ctx context.Context, o *outgoing) (err error) {
 	if len(o.fields) == 0 {
 		return nil
 	}
-	// Neither API has a write that depends on the version, and a long run read the issue minutes ago.
-	issue, err := r.site.Issue(ctx, o.Number)
+	// A long run read the issue minutes ago.
+	if err := r.site.WaitToWrite(ctx); err != nil {
+		return err
+	}
+	var lastEvent int64
+	if slices.Contains(o.fields, "assignee") {
+		if lastEvent, err = r.site.LastEvent(ctx, o.Number); err != nil {
+			return err
+		}
+	}
+	read, err := r.site.Issue(ctx, o.Number)
 	if err != nil {
 		return err
 	}
-	if len(differing(fieldsOfIssue(issue), fieldsOfIssue(o.issue))) > 0 {
-		r.warn("#%d changed while the site was being read, and is left for the next run", o.Number)
+	if len(differing(fieldsOfIssue(read), fieldsOfIssue(o.issue))) > 0 {
+		r.leaveForNextRun(o)
 		return nil
 	}
-	if issue, err = r.site.Change(ctx, issue, editFor(issue, o.base, o.wanted, o.fields, o.meta.Status)); err != nil {
+	edit := editFor(read, o.base, o.wanted, o.fields, o.meta.Status)
+	issue, err := r.site.Change(ctx, read, edit)
+	if errors.Is(err, site.ErrChanged) {
+		r.leaveForNextRun(o)
+		return nil
+	} else if err != nil {
 		return err
 	}
+	if edit.Body != nil && r.site.ReplacedAnEdit(ctx, read.Post, *edit.Body) {
+		r.warnOfReplaced(o, "the body", read.URL)
+	}
+	theirs, err := r.site.Overwritten(ctx, read, issue, edit, lastEvent)
+	if err != nil {
+		return err
+	}
+	if restored, err := r.restoreOverwritten(ctx, o, issue, theirs); restored || err != nil {
+		return err // With nothing recorded, the next run finds which fields are alike, and merges the others.
+	}
 	now := fieldsOfIssue(issue, o.wanted.Assignee, o.base.Assignee)
+	// What someone has just done to other labels is for the next run to take in.
+	ours := slices.Concat(task.Without(o.base.Labels, o.wanted.Labels...), task.Without(o.wanted.Labels, o.base.Labels...))
+	now.Labels = task.With(task.Without(o.wanted.Labels, ours...), task.Without(now.Labels, task.Without(now.Labels, ours...)...)...)
 	if o.wanted.Assignee == "" && now.Assignee != o.base.Assignee {
 		o.successor, now.Assignee = now.Assignee, ""
 	}
@@ -130,6 +158,49 @@ func (r *run) sendFields(ctx context.Context, o *outgoing) error {
 	return nil
 }
 
+func (r *run) leaveForNextRun(o *outgoing) {
+	r.warn("#%d changed while the site was being read, and is left for the next run", o.Number)
+}
+
+func (r *run) warnOfReplaced(o *outgoing, what, url string) {
+	r.warn("%s replaced an edit of %s that was made on #%d at the same moment; it is in the edit history at %s", o.ID, what, o.Number, url)
+}
+
+// restoreOverwritten brings back a title or assignees that our change has replaced unseen, since no site can make those writes conditional.
+func (r *run) restoreOverwritten(ctx context.Context, o *outgoing, issue site.Issue, theirs site.Edit) (bool, error) {
+	// An outsider's title would pass for a writer's once we had sent it.
+	if theirs.Title != nil && !r.trusts(issue.Post) {
+		r.warnOfReplaced(o, "the title", issue.URL)
+		theirs.Title = nil
+	}
+	if theirs == (site.Edit{}) {
+		return false, nil
+	}
+	r.leaveForNextRun(o)
+	_, err := r.site.Change(ctx, issue, theirs)
+	return true, err
+}
+
+// changeComment gives the zero Comment if the site's has changed since the run read it.
+func (r *run) changeComment(ctx context.Context, o *outgoing, p post) (sent site.Comment, err error) {
+	if err := r.site.WaitToWrite(ctx); err != nil {
+		return sent, err
+	}
+	comments, err := r.site.Comments(ctx, o.Number)
+	if err != nil {
+		return sent, err
+	}
+	i := slices.IndexFunc(comments, func(c site.Comment) bool { return c.ID == p.link.ID && c.Body == p.replaces })
+	if i < 0 {
+		r.leaveForNextRun(o)
+		return sent, nil
+	}
+	if sent, err = r.site.ChangeComment(ctx, p.link.ID, p.body); err == nil && r.site.ReplacedAnEdit(ctx, comments[i].Post, p.body) {
+		r.warnOfReplaced(o, "a comment", sent.URL)
+	}
+	return sent, err
+}
+
 // sendComments posts, and then looks whether another clone has posted the same. The earliest copy stays.
 func (r *run) sendComments(ctx context.Context, o *outgoing) (err error) {
 	o.sentComments = map[string]link.Comment{}
@@ -138,13 +209,14 @@ func (r *run) sendComments(ctx context.Context, o *outgoing) (err error) {
 		if p.link.ID == 0 {
 			sent, err = r.site.AddComment(ctx, o.Number, p.body)
 		} else {
-			sent, err = r.site.ChangeComment(ctx, p.link.ID, p.body)
+			sent, err = r.changeComment(ctx, o, p)
 		}
 		if err != nil {
 			return err
 		}
-		p.link.ID = sent.ID
-		o.sentComments[p.name] = p.link
+		if p.link.ID = sent.ID; sent.ID != 0 {
+			o.sentComments[p.name] = p.link
+		}
 	}
 	if len(o.posts) == 0 && !o.hasCopies {
 		return nil

@@ -66,12 +66,13 @@ func (s *Snapshot) editOf(ctx context.Context, file string) (stagedEdit, error) 
 
 // Edits gives the staged edits that change something, by path.
 func (s *Snapshot) Edits() []gitstore.Edit {
-	var edits []gitstore.Edit
-	for _, edit := range s.staged.inOrder() {
+	edits := slices.Grow([]gitstore.Edit(nil), s.staged.count())
+	for _, edit := range s.staged.files.all {
 		if (edit.Old == nil) != (edit.New == nil) || !bytes.Equal(edit.Old, edit.New) {
 			edits = append(edits, edit.Edit)
 		}
 	}
+	slices.SortFunc(edits, func(a, b gitstore.Edit) int { return strings.Compare(a.Path, b.Path) })
 	return edits
 }
 
@@ -87,7 +88,16 @@ type overlay struct {
 	deleted copyOnWriteMap[string]     // folded ID to the path of its deleted copy; "" once that is removed
 }
 
-func (o *overlay) inOrder() (edits []stagedEdit) {
+// count lets a slice be made at its size. Growing one for a large import leaves several times that as garbage.
+func (o *overlay) count() (n int) {
+	for range o.files.all {
+		n++
+	}
+	return n
+}
+
+func (o *overlay) inOrder() []stagedEdit {
+	edits := make([]stagedEdit, 0, o.count())
 	for _, edit := range o.files.all {
 		edits = append(edits, edit)
 	}

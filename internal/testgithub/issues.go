@@ -19,6 +19,9 @@ type post struct {
 	User    user      `json:"user"`
 	Created time.Time `json:"created_at"`
 	Updated time.Time `json:"updated_at"`
+	NodeID  string    `json:"node_id"`
+
+	wordings []string
 }
 
 type label struct {
@@ -35,6 +38,7 @@ type issue struct {
 	Assignees   []user    `json:"assignees"`
 	Comments    int       `json:"comments"`
 	PullRequest *struct{} `json:"pull_request,omitempty"`
+	Version     *int      `json:"content_version,omitempty"`
 
 	comments []*comment
 	events   []event
@@ -47,10 +51,11 @@ type comment struct {
 }
 
 type event struct {
-	ID     int64   `json:"id"`
-	Event  string  `json:"event"`
-	Actor  user    `json:"actor"`
-	Rename *rename `json:"rename,omitempty"`
+	ID       int64   `json:"id"`
+	Event    string  `json:"event"`
+	Actor    user    `json:"actor"`
+	Rename   *rename `json:"rename,omitempty"`
+	Assignee *user   `json:"assignee,omitempty"`
 }
 
 type rename struct {
@@ -66,6 +71,7 @@ type form struct {
 	StateReason *string   `json:"state_reason"`
 	Labels      *[]string `json:"labels"`
 	Assignees   *[]string `json:"assignees"`
+	Version     *int      `json:"content_version"`
 }
 
 // readForm gives what is wrong with a request, if anything.
@@ -123,6 +129,7 @@ func (s *Site) createIssue(c call) (int, any) {
 	}
 	i := &issue{Number: len(s.issues) + 1, Title: *f.Title, State: "open", Labels: []label{}, Assignees: []user{}}
 	i.post = post{ID: s.newID(), URL: fmt.Sprintf("%s/issues/%d", s.home(), i.Number), User: c.user, Created: s.now}
+	i.NodeID = fmt.Sprint("I_", i.ID)
 	if strings.HasSuffix(c.URL.Path, "/pulls") {
 		i.PullRequest = &struct{}{}
 	}
@@ -138,6 +145,8 @@ func (s *Site) editIssue(c call) (int, any) {
 		return refuse(http.StatusForbidden)
 	case wrong != nil:
 		return invalid(*wrong)
+	case s.versioned && f.Version != nil && *f.Version != len(c.issue.wordings):
+		return refuse(http.StatusConflict)
 	}
 	s.apply(c, c.issue, f)
 	return http.StatusOK, c.issue
@@ -146,17 +155,18 @@ func (s *Site) editIssue(c call) (int, any) {
 // apply drops labels and assignees in silence for a user who cannot push.
 func (s *Site) apply(c call, i *issue, f form) {
 	if i.Updated = s.now; f.Title != nil && *f.Title != i.Title {
-		i.events = append(i.events, event{s.newID(), "renamed", c.user, &rename{i.Title, *f.Title}})
+		i.events = append(i.events, event{ID: s.newID(), Event: "renamed", Actor: c.user, Rename: &rename{i.Title, *f.Title}})
 		i.Title = *f.Title
 	}
 	if f.Body != nil {
-		if i.Body = f.Body; *f.Body == "" {
-			i.Body = nil
-		}
+		i.setBody(*f.Body)
+	}
+	if s.versioned {
+		i.Version = new(len(i.wordings))
 	}
 	if f.State != "" && f.State != i.State {
 		kind := map[string]string{"closed": "closed", "open": "reopened"}[f.State]
-		i.State, i.StateReason, i.events = f.State, f.StateReason, append(i.events, event{s.newID(), kind, c.user, nil})
+		i.State, i.StateReason, i.events = f.State, f.StateReason, append(i.events, event{ID: s.newID(), Event: kind, Actor: c.user})
 	}
 	if f.Labels != nil && c.canPush() {
 		i.Labels = []label{}
@@ -165,10 +175,7 @@ func (s *Site) apply(c call, i *issue, f form) {
 		}
 	}
 	if f.Assignees != nil && c.canPush() {
-		i.Assignees = []user{}
-		for _, login := range *f.Assignees {
-			i.Assignees = append(i.Assignees, account(login))
-		}
+		s.assign(c, i, *f.Assignees)
 	}
 }
 
@@ -179,9 +186,10 @@ func (s *Site) createComment(c call) (int, any) {
 	}
 	id := s.newID()
 	made := &comment{
-		post:     post{ID: id, URL: fmt.Sprintf("%s#issuecomment-%d", c.issue.URL, id), Body: f.Body, User: c.user, Created: s.now, Updated: s.now},
+		post:     post{ID: id, URL: fmt.Sprintf("%s#issuecomment-%d", c.issue.URL, id), NodeID: fmt.Sprint("IC_", id), User: c.user, Created: s.now, Updated: s.now},
 		IssueURL: fmt.Sprintf("%s/api/v3/repos/owner/%s/issues/%d", s.URL, s.name, c.issue.Number),
 	}
+	made.setBody(*cmp.Or(f.Body, new("")))
 	c.issue.comments, c.issue.Comments, c.issue.Updated = append(c.issue.comments, made), c.issue.Comments+1, s.now
 	return http.StatusCreated, made
 }
@@ -215,7 +223,8 @@ func (s *Site) changeComment(c call) (int, any) {
 			if wrong != nil {
 				return invalid(*wrong)
 			}
-			i.comments[at].Body, i.comments[at].Updated = f.Body, s.now
+			i.comments[at].setBody(*cmp.Or(f.Body, new("")))
+			i.comments[at].Updated = s.now
 			return http.StatusOK, i.comments[at]
 		}
 	}

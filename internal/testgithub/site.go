@@ -24,13 +24,14 @@ var roles = map[string]string{"owner": "admin", "dev": "write", "triager": "read
 type Site struct {
 	URL string
 
-	mu       sync.Mutex
-	name     string
-	now      time.Time
-	lastID   int64
-	issues   []*issue
-	requests []string
-	hook     func(http.ResponseWriter, *http.Request, http.Handler)
+	mu        sync.Mutex
+	name      string
+	now       time.Time
+	lastID    int64
+	versioned bool
+	issues    []*issue
+	requests  []string
+	hook      func(http.ResponseWriter, *http.Request, http.Handler)
 }
 
 // Start runs a site with no issues.
@@ -117,19 +118,22 @@ func (s *Site) routes() http.Handler {
 		"GET /api/v3/meta": func(call) (int, any) { return http.StatusOK, struct{}{} },
 		"GET /api/v3/user": s.self, "GET /api/v3/repositories/1": s.repository, "GET " + repository: s.repository,
 
-		"GET " + repository + "/assignees":                        s.assignees,
-		"GET " + repository + "/collaborators/{login}/permission": s.permission,
-		"GET " + repository + "/issues":                           s.listIssues,
-		"POST " + repository + "/issues":                          s.createIssue,
-		"POST " + repository + "/pulls":                           s.createIssue,
-		"GET " + repository + "/issues/{number}":                  func(c call) (int, any) { return http.StatusOK, c.issue },
-		"PATCH " + repository + "/issues/{number}":                s.editIssue,
-		"GET " + repository + "/issues/{number}/events":           func(c call) (int, any) { return page(s, c, c.issue.events) },
-		"GET " + repository + "/issues/{number}/comments":         func(c call) (int, any) { return page(s, c, c.issue.comments) },
-		"POST " + repository + "/issues/{number}/comments":        s.createComment,
-		"GET " + repository + "/issues/comments":                  s.listComments,
-		"PATCH " + repository + "/issues/comments/{id}":           s.changeComment,
-		"DELETE " + repository + "/issues/comments/{id}":          s.changeComment,
+		"GET " + repository + "/assignees":                         s.assignees,
+		"GET " + repository + "/collaborators/{login}/permission":  s.permission,
+		"GET " + repository + "/issues":                            s.listIssues,
+		"POST " + repository + "/issues":                           s.createIssue,
+		"POST " + repository + "/pulls":                            s.createIssue,
+		"GET " + repository + "/issues/{number}":                   func(c call) (int, any) { return http.StatusOK, c.issue },
+		"PATCH " + repository + "/issues/{number}":                 s.editIssue,
+		"GET " + repository + "/issues/{number}/events":            func(c call) (int, any) { return page(s, c, c.issue.events) },
+		"GET " + repository + "/issues/{number}/comments":          func(c call) (int, any) { return page(s, c, c.issue.comments) },
+		"POST " + repository + "/issues/{number}/comments":         s.createComment,
+		"GET " + repository + "/issues/comments":                   s.listComments,
+		"PATCH " + repository + "/issues/comments/{id}":            s.changeComment,
+		"DELETE " + repository + "/issues/comments/{id}":           s.changeComment,
+		"POST " + repository + "/issues/{number}/labels":           s.changeLabels,
+		"DELETE " + repository + "/issues/{number}/labels/{label}": s.changeLabels,
+		"POST /api/graphql":                                        s.graphQL,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			s.mu.Lock()

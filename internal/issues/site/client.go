@@ -99,11 +99,18 @@ func (c *client) get(ctx context.Context, path string, answer any) error {
 	return err
 }
 
+// WaitToWrite waits for as long as the next write would have to, so that a read can come just before that.
+func (c *client) WaitToWrite(ctx context.Context) error {
+	wait := c.writeGap - time.Since(c.lastWrite)
+	if c.lastWrite = (time.Time{}); wait > 0 {
+		return c.pause(ctx, wait)
+	}
+	return nil
+}
+
 func (c *client) write(ctx context.Context, method, path string, body, answer any) error {
-	if wait := c.writeGap - time.Since(c.lastWrite); wait > 0 {
-		if err := c.pause(ctx, wait); err != nil {
-			return err
-		}
+	if err := c.WaitToWrite(ctx); err != nil {
+		return err
 	}
 	_, err := c.call(ctx, method, path, body, answer)
 	c.lastWrite = time.Now()

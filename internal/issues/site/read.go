@@ -28,6 +28,8 @@ type Post struct {
 	User    User      `json:"user"`
 	Created time.Time `json:"created_at"`
 	Updated time.Time `json:"updated_at"`
+	// NodeID names the post in GitHub's GraphQL.
+	NodeID string `json:"node_id"`
 	// OriginalAuthor is set on what Gitea has copied from another site. User did not write that.
 	OriginalAuthor string `json:"original_author"`
 }
@@ -53,6 +55,8 @@ type Issue struct {
 	Assignees   []User    `json:"assignees"`
 	Comments    int       `json:"comments"`
 	PullRequest *struct{} `json:"pull_request"`
+	// ContentVersion counts the edits of the body, on Gitea from 1.26.
+	ContentVersion *int `json:"content_version"`
 }
 
 // Closed reports whether the issue is closed, for any reason.
@@ -187,49 +191,4 @@ func (s *Site) CommentsOn(ctx context.Context, issues []Issue) (map[int][]Commen
 		byNumber[issue.Number] = comments
 	}
 	return byNumber, nil
-}
-
-// Actors says who gave an issue its present title and state. A login is "" where the site does not tell.
-type Actors struct {
-	Title, State User
-	// StateEvent differs each time that the issue is closed or reopened.
-	StateEvent int64
-}
-
-// Actors reads an issue's history. Neither API has edits of the body in it.
-func (s *Site) Actors(ctx context.Context, issue Issue) (actors Actors, err error) {
-	type event struct {
-		ID int64 `json:"id"`
-		// These are GitHub's.
-		Event  string `json:"event"`
-		Actor  User   `json:"actor"`
-		Rename struct {
-			To string `json:"to"`
-		} `json:"rename"`
-		// These are Gitea's.
-		Type     string `json:"type"`
-		User     User   `json:"user"`
-		NewTitle string `json:"new_title"`
-	}
-	path := s.issuePath(issue.Number) + "/events"
-	var events []event
-	if s.Kind == GitHub {
-		events, err = list[event](ctx, &s.client, "", path, nil)
-	} else { // Gitea gives the whole history when it is asked for no page.
-		err = s.get(ctx, s.issuePath(issue.Number)+"/timeline", &events)
-	}
-	for _, e := range events {
-		// An event counts only if it led to what the issue says now.
-		switch kind, actor := cmp.Or(e.Event, e.Type), cmp.Or(e.Actor, e.User); kind {
-		case "renamed", "change_title":
-			if actors.Title = (User{}); cmp.Or(e.Rename.To, e.NewTitle) == issue.Title {
-				actors.Title = actor
-			}
-		case "closed", "close", "reopened", "reopen":
-			if actors.State, actors.StateEvent = (User{}), e.ID; strings.HasPrefix(kind, "close") == issue.Closed() {
-				actors.State = actor
-			}
-		}
-	}
-	return actors, err
 }

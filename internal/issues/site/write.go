@@ -2,9 +2,12 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -18,13 +21,15 @@ type Edit struct {
 	State string `json:"state,omitempty"`
 	// StateReason is "completed" or "not_planned". Gitea passes over it.
 	StateReason string `json:"state_reason,omitempty"`
+	// ContentVersion, where the site has one, makes the edit fail with ErrChanged unless the body is still that version.
+	ContentVersion *int `json:"content_version,omitempty"`
 }
 
 // Create opens an issue. GitHub makes the labels that it lacks, and on Gitea this does.
 func (s *Site) Create(ctx context.Context, edit Edit) (issue Issue, err error) {
 	var body any = edit
 	if s.Kind == Gitea && edit.Labels != nil {
-		ids, err := s.giteaLabels(ctx, *edit.Labels, nil)
+		ids, err := s.giteaLabels(ctx, *edit.Labels)
 		if err != nil {
 			return issue, err
 		}
@@ -37,24 +42,55 @@ func (s *Site) Create(ctx context.Context, edit Edit) (issue Issue, err error) {
 	return issue, err
 }
 
-// Change edits an issue, and gives it as it then is. The sites drop in silence what the token may not change.
+// ErrChanged says that the site has kept someone else's later edit, and made none of ours.
+var ErrChanged = errors.New("the issue has changed since it was read")
+
+// Change edits an issue, and gives it as it then is. What the token may not change can be dropped in silence.
 func (s *Site) Change(ctx context.Context, issue Issue, edit Edit) (changed Issue, err error) {
-	if s.Kind == Gitea && edit.Labels != nil {
-		ids, err := s.giteaLabels(ctx, *edit.Labels, issue.Labels)
-		if err == nil {
-			err = s.write(ctx, http.MethodPut, s.issuePath(issue.Number)+"/labels", struct {
-				Labels []int64 `json:"labels"`
-			}{ids}, nil)
+	labels := edit.Labels
+	if edit.Labels = nil; edit != (Edit{}) {
+		err = s.write(ctx, http.MethodPatch, s.issuePath(issue.Number), edit, &changed)
+	}
+	if edit.ContentVersion != nil && hasStatus(err, http.StatusConflict) {
+		return issue, ErrChanged
+	} else if err != nil || labels == nil {
+		return changed, err
+	}
+	if err := s.changeLabels(ctx, issue, *labels); err != nil && !hasStatus(err, http.StatusForbidden, http.StatusNotFound) {
+		return issue, err
+	}
+	return s.Issue(ctx, issue.Number)
+}
+
+// changeLabels adds and removes labels rather than replacing them all, which would undo what someone has just done to others.
+func (s *Site) changeLabels(ctx context.Context, issue Issue, wanted []string) (err error) {
+	path, missing := s.issuePath(issue.Number)+"/labels", slices.Clone(wanted)
+	for _, label := range issue.Labels {
+		isThis := func(name string) bool { return strings.EqualFold(name, label.Name) }
+		if slices.ContainsFunc(wanted, isThis) {
+			missing = slices.DeleteFunc(missing, isThis)
+			continue
 		}
-		if err != nil {
-			return issue, err
+		name := strings.ReplaceAll(url.PathEscape(label.Name), ".", "%2E")
+		if s.Kind == Gitea {
+			name = strconv.FormatInt(label.ID, 10)
 		}
-		if edit.Labels = nil; edit == (Edit{}) {
-			return s.Issue(ctx, issue.Number)
+		if err := s.delete(ctx, path+"/"+name); err != nil {
+			return err
 		}
 	}
-	err = s.write(ctx, http.MethodPatch, s.issuePath(issue.Number), edit, &changed)
-	return changed, err
+	if len(missing) == 0 {
+		return nil
+	}
+	var body struct {
+		Labels any `json:"labels"` // names, or on Gitea numbers
+	}
+	if body.Labels = missing; s.Kind == Gitea {
+		if body.Labels, err = s.giteaLabels(ctx, missing); err != nil {
+			return err
+		}
+	}
+	return s.write(ctx, http.MethodPost, path, body, nil)
 }
 
 // Withdraw deletes an issue. Only Gitea's API can, and only for an administrator; otherwise the issue is closed, with a new body.
@@ -99,23 +135,16 @@ func (s *Site) DeleteComment(ctx context.Context, id int64) error {
 	return s.delete(ctx, s.commentPath(id))
 }
 
-// giteaLabels gives the numbers of labels, and makes those that are missing. An issue keeps the ones that it has.
-func (s *Site) giteaLabels(ctx context.Context, names []string, has []Label) ([]int64, error) {
+// giteaLabels gives the numbers of labels, and makes those that are missing.
+func (s *Site) giteaLabels(ctx context.Context, names []string) ([]int64, error) {
 	if s.labelIDs == nil {
 		if err := s.loadLabels(ctx); err != nil {
 			return nil, err
 		}
 	}
-	own, ids := map[string]int64{}, []int64{}
-	for _, label := range has {
-		own[strings.ToLower(label.Name)] = label.ID
-	}
+	ids := []int64{}
 	for _, name := range names {
 		key := strings.ToLower(name)
-		if id, ok := own[key]; ok {
-			ids = append(ids, id)
-			continue
-		}
 		if _, ok := s.labelIDs[key]; !ok {
 			if err := s.addLabel(ctx, name); RefusedOne(err) {
 				continue // The caller sees that the issue lacks it.
