@@ -31,12 +31,14 @@ func Incoming(repo *gitstore.Repo) (commit string, replayed bool) {
 	return "", false
 }
 
-// KnownTips lists the commits that a ref names, or that a reflog says one used to.
-func KnownTips(ctx context.Context, repo *gitstore.Repo) ([]string, error) {
-	return repo.Git("rev-list", "--ignore-missing", "--no-walk=unsorted", "--all", "--reflog").Lines(ctx)
+// SameTree reports whether two commits have the same files. It is false for one that git has pruned.
+func SameTree(ctx context.Context, repo *gitstore.Repo, a, b string) bool {
+	first, err := repo.CommitHeader(ctx, a, "tree")
+	second, _ := repo.CommitHeader(ctx, b, "tree")
+	return err == nil && first == second
 }
 
-// TipsHolding gives those of KnownTips that have a commit in their history.
+// TipsHolding lists the commits that a ref names, or used to by its reflog, and that have a commit in their history.
 func TipsHolding(ctx context.Context, repo *gitstore.Repo, commit string) ([]string, error) {
 	later, err := repo.Git("rev-list", "--ignore-missing", "--ancestry-path", "--all", "--reflog", "^"+commit).Lines(ctx)
 	if err != nil {
@@ -46,6 +48,6 @@ func TipsHolding(ctx context.Context, repo *gitstore.Repo, commit string) ([]str
 	for _, hash := range later {
 		holds[hash] = true
 	}
-	tips, err := KnownTips(ctx, repo)
+	tips, err := repo.Git("rev-list", "--ignore-missing", "--no-walk=unsorted", "--all", "--reflog").Lines(ctx)
 	return slices.DeleteFunc(tips, func(tip string) bool { return !holds[tip] }), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gittasks/gitstore"
+	"gittasks/gitstore/rewrite"
 	"gittasks/internal/config"
 	"gittasks/internal/task"
 )
@@ -152,6 +153,26 @@ func (b *branches) anywhere(subject string) string {
 		}
 	}
 	return ""
+}
+
+// formerTips gives the commits at which a checkout left a branch or began to squash it. Those that
+// a reset threw away are not among them, since nobody stands by what they did.
+func (b *branches) formerTips() (tips []string) {
+	for _, worktree := range b.worktrees {
+		// A worktree whose folder is gone has nothing to add.
+		_ = b.repo.InWorktree(b.ctx, worktree.Dir, func(there *gitstore.Repo) error {
+			moves, err := there.Reflog(b.ctx, "HEAD")
+			for i := 1; i < len(moves); i++ {
+				how, _, _ := strings.Cut(moves[i].Message, ": ")
+				if how == "checkout" || strings.HasSuffix(how, "(start)") ||
+					how == "reset" && i+1 < len(moves) && rewrite.SameTree(b.ctx, there, moves[i-1].Commit, moves[i+1].Commit) {
+					tips = append(tips, moves[i-1].Commit)
+				}
+			}
+			return err
+		})
+	}
+	return tips
 }
 
 func (b *branches) dropped(commits, tips []string) (dropped map[string]bool, pruned bool) {

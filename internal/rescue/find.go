@@ -45,17 +45,25 @@ func (c Copies) Find(ctx context.Context, here gitstore.Place) ([]Loss, error) {
 // search tells what was lost from what was changed on purpose.
 type search struct {
 	*branches
-	commits  map[string]bool // of the copies
-	edits    map[Edit]bool   // of the copies
-	versions map[string]bool // the texts in the copies
+	commits map[string]bool // of the copies
+	edits   map[Edit]bool   // of the copies
+	// versions are the texts in the copies. One that no change of ours wrote has the time at which a change first found it.
+	versions map[string]time.Time
 }
 
 func newSearch(b *branches, changes []change) search {
-	s := search{b, map[string]bool{}, map[Edit]bool{}, map[string]bool{"": true}}
+	s := search{b, map[string]bool{}, map[Edit]bool{}, map[string]time.Time{"": {}}}
+	see := func(v Version, at time.Time) {
+		if _, seen := s.versions[v.withLF()]; !seen {
+			s.versions[v.withLF()] = at
+		}
+	}
 	for _, c := range changes {
 		s.commits[c.name.commit()] = true
 		for _, edit := range c.Edits {
-			s.edits[edit], s.versions[edit.Before.withLF()], s.versions[edit.After.withLF()] = true, true, true
+			s.edits[edit] = true
+			see(edit.Before, c.Made)
+			see(edit.After, time.Time{})
 		}
 	}
 	return s
@@ -94,7 +102,7 @@ func (s search) lost(lacking, reverted []*fact) []*fact {
 	var lost []*fact
 	for tip, facts := range suspects {
 		if tip == "" {
-			lost = append(lost, s.unexplained(facts, s.tips)...)
+			lost = append(lost, s.unexplainedAnywhere(facts)...)
 		} else {
 			lost = append(lost, s.unexplained(facts, []string{tip})...)
 		}
@@ -117,6 +125,15 @@ func (s search) restorable(f *fact) bool {
 	}
 }
 
+// unexplainedAnywhere is unexplained for facts whose commits have left their branch. It looks at former
+// tips too, because a squash drops the commit that removed a fact along with the one that made it.
+func (s search) unexplainedAnywhere(facts []*fact) []*fact {
+	if len(facts) == 0 {
+		return nil
+	}
+	return s.unexplained(facts, append(s.formerTips(), s.tips...))
+}
+
 // unexplained drops the facts that a later commit replaced on purpose.
 func (s search) unexplained(facts []*fact, tips []string) []*fact {
 	if len(facts) == 0 {
@@ -137,7 +154,7 @@ func (s search) unexplained(facts []*fact, tips []string) []*fact {
 				later := commit.Authored.After(made) || commit.Authored.Equal(made) && !s.edits[edit] && commit.Hash != f.revert
 				values, changed := changes[f.Part]
 				if later && (changed && values[0] == f.Value || edit.After.Path == "") && !explained[f] {
-					explained[f] = s.deliberate(commit, edit)
+					explained[f] = s.deliberate(commit, edit, f)
 				}
 			}
 		}
@@ -145,15 +162,16 @@ func (s search) unexplained(facts []*fact, tips []string) []*fact {
 	return slices.DeleteFunc(facts, func(f *fact) bool { return explained[f] })
 }
 
-// deliberate reports whether a commit's edit cannot be an accident. An accident
+// deliberate reports whether a commit's edit, which took a fact away, cannot be an accident. An accident
 // is a merge, or a stale file of this user's that got committed along with code
 // or was taken for a hand edit.
-func (s search) deliberate(commit gitstore.Commit, edit Edit) bool {
+func (s search) deliberate(commit gitstore.Commit, edit Edit, f *fact) bool {
+	found, known := s.versions[edit.After.withLF()]
 	switch {
 	case len(commit.Parents) > 1:
 		return false
 	case isRevert(commit) || strings.Contains(commit.Message, "Task-Action: ") ||
-		commit.Author != s.repo.UserName() || !s.versions[edit.After.withLF()]:
+		commit.Author != s.repo.UserName() || !known || found.After(f.Made):
 		return true
 	case strings.HasSuffix(commit.Subject(), HandEdit):
 		return false

@@ -168,7 +168,8 @@ func (c Copies) recheck(b *branches, last checkpoint, fresh []name) []*fact {
 	if gone := missing(standing(nil, c.load(names), b.living), chosen, b.tips); len(gone) > 0 {
 		// A later change, which may be on another branch, can have removed them on purpose.
 		later := slices.DeleteFunc(all, func(n name) bool { return n < nameAt(gone[0].Made) })
-		facts = append(facts, missing(standing(nil, c.load(later), b.living), chosen, b.tips)...)
+		changes := c.load(later)
+		facts = append(facts, newSearch(b, changes).unexplainedAnywhere(missing(standing(nil, changes, b.living), chosen, b.tips))...)
 	}
 	maps.Copy(anchored, found)
 	maps.DeleteFunc(anchored, func(n name, anchor string) bool { return anchor == n.commit() })
