@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gittasks/gitstore"
+	"gittasks/internal/branchwork"
 	"gittasks/internal/config"
 	"gittasks/internal/fault"
 	"gittasks/internal/store"
@@ -121,16 +122,7 @@ func (b Backlog) Revision(ctx context.Context, revision string) (string, error) 
 	if base, err := b.Repo.MergeBase(ctx, commit, b.Place.Commit); err != nil || base != "" {
 		return commit, err
 	}
-	made, err := b.Repo.CommitTime(ctx, commit)
-	if err != nil {
-		return "", err
-	}
-	for earlier, err := range b.Repo.Log(ctx, gitstore.Walk{From: b.Place.Commit, FirstParent: true}) {
-		if commit = earlier.Hash; err != nil || !earlier.Committed.After(made) {
-			return commit, err
-		}
-	}
-	return commit, nil
+	return branchwork.BacklogAt(ctx, b.Repo, b.Place.Commit, commit)
 }
 
 // eachList is Each for a backlog, where a branch has no tasks of its own to show.

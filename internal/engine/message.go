@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"gittasks/gitstore"
 	"gittasks/internal/backend/shared"
+	"gittasks/internal/branchwork"
 	"gittasks/internal/secret"
 	"gittasks/internal/task"
 )
@@ -33,8 +35,15 @@ func (m *Message) Describe(action, object string, ids ...string) {
 	m.Action, m.Object, m.tasks = action, object, ids
 }
 
-// CameFrom names the code branch behind a change to a shared backlog.
-func (m *Message) CameFrom(branch string) { m.Extra = append(m.Extra, trailerBranch+": "+branch) }
+// CameFrom names the code branch behind a change to a shared backlog. It also says where that branch stands, since its name may be used again.
+func (m *Message) CameFrom(s *Session, work gitstore.Place) error {
+	stamp, err := branchwork.StampOf(s.Ctx, s.Repo, work)
+	m.Extra = append(m.Extra, trailerBranch+": "+work.Branch)
+	if stamp.Tip != "" {
+		m.Extra = append(m.Extra, branchwork.Trailer+": "+stamp.String())
+	}
+	return err
+}
 
 // DescribeTasks is describe for an action on whole tasks.
 func (m *Message) DescribeTasks(action string, tasks ...task.Meta) {

@@ -148,8 +148,8 @@ func (tx *Tx) staged() (backend.Change, error) {
 	if err == nil {
 		err = tx.checkSurvivesMerge(edits)
 	}
-	if from := tx.Workspace().Branch; from != "" && from != tx.Tag.Place.Branch {
-		tx.Extra = append(tx.Extra, trailerBranch+": "+from)
+	if from := tx.Workspace().Place; err == nil && len(edits) > 0 && from.Branch != "" && from.Branch != tx.Tag.Place.Branch {
+		err = tx.CameFrom(tx.Session, from)
 	}
 	tx.markAsides()
 	return backend.Change{

@@ -43,11 +43,14 @@ func branchesOf(s *engine.Scope, base string) (map[string]string, error) {
 	return names, err
 }
 
-// branchNamed finds a local branch, or else a remote-tracking one by its full or its short name. It is zero if there is none.
-func branchNamed(s *engine.Scope, name string) (tags.Branch, error) {
+// branchNamed finds a local branch, or else a remote-tracking one by its full or its short name,
+// for the first of the names that has one. It is zero if there is none.
+func branchNamed(s *engine.Scope, names ...string) (tags.Branch, error) {
 	branches, err := tags.Branches(s.Ctx, s.Repo)
-	if i := slices.IndexFunc(branches, func(b tags.Branch) bool { return b.Name == name || b.Short == name }); i >= 0 {
-		return branches[i], err
+	for _, name := range names {
+		if i := slices.IndexFunc(branches, func(b tags.Branch) bool { return b.Name == name || b.Short == name }); i >= 0 {
+			return branches[i], err
+		}
 	}
 	return tags.Branch{}, err
 }

@@ -78,10 +78,8 @@ func placeOfWork(s *engine.Scope, n *task.Node) (gitstore.Place, error) {
 			names = append(names, remote+"/"+claim.Branch)
 		}
 	}
-	for _, name := range append(names, claim.Branch) {
-		if branch, err := branchNamed(s, name); err != nil || branch.Commit != "" {
-			return gitstore.Place{Branch: branch.Name, Commit: branch.Commit}, err
-		}
+	if branch, err := branchNamed(s, append(names, claim.Branch)...); err != nil || branch.Commit != "" {
+		return gitstore.Place{Branch: branch.Name, Commit: branch.Commit}, err
 	}
 	return gitstore.Place{Branch: claim.Branch}, nil // It was never fetched, or has been deleted.
 }

@@ -25,51 +25,52 @@ func compareShared(s *engine.Scope, text string) (Comparison, []subjectEdits, er
 	if err != nil {
 		return Comparison{}, nil, err
 	}
-	codeBranch := func(name string) string {
+	codeBranch := func(name string) tags.Branch {
 		i := slices.IndexFunc(branches, func(b tags.Branch) bool { return b.Name == name && b.Short != s.Tag.Place.Branch })
 		if i < 0 {
-			return ""
+			return tags.Branch{}
 		}
-		return branches[i].Short
+		return branches[i]
 	}
-	from, to := codeBranch(base), []string{codeBranch(end)}
+	from, to := codeBranch(base), []tags.Branch{codeBranch(end)}
 	if end == "" || end == "HEAD" {
 		if to, err = branchesAt(s, branches); err != nil {
 			return Comparison{}, nil, err
 		}
 	}
 	if text == "" {
-		if from, err = s.Repo.DefaultBranch(s.Ctx); err != nil {
+		if from.Short, err = s.Repo.DefaultBranch(s.Ctx); err != nil {
 			return Comparison{}, nil, err
 		}
-	} else if from == "" || slices.Contains(to, "") {
+	} else if from.Name == "" || slices.Contains(to, tags.Branch{}) {
 		return compareTimes(s, base, end)
 	}
-	c := Comparison{Base: cmp.Or(base, from), To: engine.Optional(s.Tag.Place.Commit)}
-	if to = task.Without(to, from, s.Tag.Place.Branch); len(to) == 0 {
+	c := Comparison{Base: cmp.Or(base, from.Short), From: engine.Optional(s.Tag.Place.Commit), To: engine.Optional(s.Tag.Place.Commit)}
+	if to = slices.DeleteFunc(to, func(b tags.Branch) bool { return b.Short == from.Short || b.Short == s.Tag.Place.Branch }); len(to) == 0 {
 		s.Advise("This is not a branch of its own. To see the backlog's latest changes give a range, such as HEAD~5.")
+		return c, nil, nil
 	}
-	subjects, err := madeFrom(s, to, &c)
+	own, err := commitsFrom(s, to, from.Commit)
+	if err != nil || len(own) == 0 {
+		return c, nil, err
+	}
+	c.From = engine.Optional(own[len(own)-1].FirstParent())
+	subjects, err := netEffect(s, own)
 	return c, subjects, err
 }
 
-// branchesAt names the code branch that is being worked on. A pull request is
+// branchesAt gives the code branch that is being worked on. A pull request is
 // often checked out detached, at its branch's tip or at a merge of that.
-func branchesAt(s *engine.Scope, branches []tags.Branch) (names []string, err error) {
+func branchesAt(s *engine.Scope, branches []tags.Branch) ([]tags.Branch, error) {
 	work := s.Tag.Work
 	if work.Branch != "" {
-		return []string{work.Branch}, nil
+		return []tags.Branch{workBranch(s)}, nil
 	}
 	merged, err := s.Repo.Resolve(s.Ctx, work.Commit+"^2")
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return nil, err
 	}
-	for _, branch := range branches {
-		if branch.Commit == work.Commit || branch.Commit == merged {
-			names = task.With(names, branch.Short)
-		}
-	}
-	return names, nil
+	return slices.DeleteFunc(slices.Clone(branches), func(b tags.Branch) bool { return b.Commit != work.Commit && b.Commit != merged }), nil
 }
 
 func compareTimes(s *engine.Scope, base, end string) (Comparison, []subjectEdits, error) {
@@ -88,25 +89,8 @@ func compareTimes(s *engine.Scope, base, end string) (Comparison, []subjectEdits
 	return c, subjects, err
 }
 
-// madeFrom gives the net effect of the backlog's commits that came from some
-// branches, without what others did to the same tasks in between. It sets where they begin.
-func madeFrom(s *engine.Scope, branches []string, c *Comparison) (subjects []subjectEdits, err error) {
-	c.From = c.To
-	if len(branches) == 0 {
-		return nil, nil
-	}
-	var own []gitstore.Commit
-	for commit, err := range s.Repo.Log(s.Ctx, gitstore.Walk{From: s.Tag.Place.Commit}) {
-		if err != nil {
-			return nil, err
-		}
-		if commit.Shallow {
-			s.Warn("this clone is shallow, so earlier changes may be missing; get the rest with: git fetch --unshallow")
-		}
-		if len(commit.Parents) > 0 && slices.Contains(branches, engine.ParseTrailers(commit.Message).Branch) {
-			own, c.From = append(own, commit), engine.Optional(commit.FirstParent())
-		}
-	}
+// netEffect adds up some of the backlog's commits, which come the newest first, without what others did to the same tasks in between.
+func netEffect(s *engine.Scope, own []gitstore.Commit) (subjects []subjectEdits, err error) {
 	net := map[string]*engine.SubjectEdits{} // by live task, or else by path
 	for _, commit := range slices.Backward(own) {
 		files, err := s.Repo.Changes(s.Ctx, commit.FirstParent(), commit.Hash, task.Dir)

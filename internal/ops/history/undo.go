@@ -128,6 +128,13 @@ func errShallow() error {
 }
 
 func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
+	inReach := func(gitstore.Commit) bool { return true }
+	if tx.Tag.Shared && tx.Caller.Agent { // Agents often share a name.
+		var err error
+		if inReach, err = madeOnThisBranch(tx.Scope); err != nil {
+			return gitstore.Commit{}, err
+		}
+	}
 	var undos undoMarks
 	for commit, err := range tx.Repo.Log(tx.Ctx, gitstore.Walk{From: tx.Tag.Place.Commit, Paths: []string{task.Dir}}) {
 		if commit.Shallow {
@@ -145,8 +152,7 @@ func latestMutation(tx *engine.Tx) (gitstore.Commit, error) {
 		}
 		switch {
 		case undos.pass(tx.Scope, commit, made) != "", made.Action == engine.UndoAction:
-		case !task.Includes(made.Agents, tx.Caller.Name):
-		case tx.Tag.Shared && tx.Caller.Agent && made.Branch != tx.Tag.Work.Branch: // Agents often share a name.
+		case !task.Includes(made.Agents, tx.Caller.Name), !inReach(commit):
 		case slices.ContainsFunc(made.Tasks, tx.HeldByNamesake): // Commits record only the name.
 			return commit, fault.New(fault.Claimed, "the latest change under your name, %.10s, is to a task that another conversation holds", commit.Hash).
 				Remedy("Name the commit that you mean; %s shows them.", tx.CommandHint("log"))
