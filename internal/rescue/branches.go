@@ -164,8 +164,8 @@ func (b *branches) formerTips() (tips []string) {
 			moves, err := there.Reflog(b.ctx, "HEAD")
 			for i := 1; i < len(moves); i++ {
 				how, _, _ := strings.Cut(moves[i].Message, ": ")
-				if how == "checkout" || strings.HasSuffix(how, "(start)") ||
-					how == "reset" && i+1 < len(moves) && rewrite.SameTree(b.ctx, there, moves[i-1].Commit, moves[i+1].Commit) {
+				recommitted := how == "reset" && i+1 < len(moves) && strings.HasPrefix(moves[i+1].Message, "commit: ")
+				if how == "checkout" || strings.HasSuffix(how, "(start)") || recommitted && rewrite.SameTree(b.ctx, there, moves[i-1].Commit, moves[i+1].Commit) {
 					tips = append(tips, moves[i-1].Commit)
 				}
 			}
