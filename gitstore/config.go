@@ -20,10 +20,7 @@ func readConfig(ctx context.Context, list *gitcmd.Command) (map[string]string, e
 }
 
 func addSetting(config map[string]string, record string) {
-	key, value, hasValue := strings.Cut(record, "\n")
-	if !hasValue {
-		value = "true"
-	}
+	key, value := gitcmd.Setting(record)
 	config[key] = value
 }
 

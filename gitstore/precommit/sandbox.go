@@ -94,7 +94,7 @@ func sandboxConfig(settings []string, overrides ...string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	var file strings.Builder
 	for i, record := range append(settings, overrides...) {
-		key, value, hasValue := strings.Cut(record, "\n")
+		key, value := gitcmd.Setting(record)
 		dot := strings.LastIndexByte(key, '.')
 		if dot < 0 || i < len(settings) && layout.MatchString(key) {
 			continue
@@ -102,9 +102,6 @@ func sandboxConfig(settings []string, overrides ...string) string {
 		section, subsection, nested := strings.Cut(key[:dot], ".")
 		if nested {
 			section += ` "` + escape(subsection) + `"`
-		}
-		if !hasValue {
-			value = "true"
 		}
 		fmt.Fprintf(&file, "[%s]\n%s = \"%s\"\n", section, key[dot+1:], escape(value))
 	}
