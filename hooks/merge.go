@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"gittasks/gitstore"
 	"gittasks/internal/engine"
 	"gittasks/internal/task"
 )
@@ -21,39 +22,30 @@ func MergeFile(ctx context.Context, e engine.Engine, file string, base, ours, th
 		return Merged{}, err
 	}
 	// Git's base may be empty or too old because of a squash merge.
-	found, err := engine.WithSession(ctx, e, func(s *engine.Session) ([][]byte, error) {
-		search := baseSearch{ctx: s.Ctx, repo: s.Repo, file: file, base: base}
-		if !clean || len(base) == 0 || task.ShareProgress(file, base, ours, theirs) {
-			history, err := fileHistory(s, file)
-			if err != nil {
-				return nil, err
-			}
-			search.guess = task.FindBase(file, base, ours, theirs, history)
-		}
-		return search.bases(ours, theirs)
-	})
-	if err == nil && len(found.Data) > 0 {
-		content, clean, err = task.MergeOnAny(file, found.Data, ours, theirs)
+	repo, err := gitstore.Open(ctx, e.Dir)
+	if err != nil {
+		return Merged{}, err
+	}
+	defer repo.Close()
+	search := baseSearch{ctx: ctx, repo: repo, file: file, base: base}
+	if !clean || len(base) == 0 || task.ShareProgress(file, base, ours, theirs) {
+		search.guess = task.FindBase(file, base, ours, theirs, search.history())
+	}
+	bases, err := search.bases(ours, theirs)
+	if err == nil && len(bases) > 0 {
+		content, clean, err = task.MergeOnAny(file, bases, ours, theirs)
 	}
 	return Merged{content, clean}, err
 }
 
-// fileHistory gives what commits wrote to a file, oldest first.
-func fileHistory(s *engine.Session, file string) ([]task.Revision, error) {
-	var history []task.Revision
-	for commit, err := range s.Repo.Revisions(s.Ctx, file) {
-		if err != nil {
-			return nil, err
+// history gives what commits wrote to the file, oldest first.
+func (b *baseSearch) history() (history []task.Revision) {
+	for commit, err := range b.repo.Revisions(b.ctx, b.file) {
+		if b.fail(err); len(commit.Files) == 1 {
+			file := commit.Files[0]
+			history = append(history, task.Revision{Old: b.read(file.Old), New: b.read(file.New), Mutation: isMutation(commit), Squash: maySquash(commit)})
 		}
-		if len(commit.Files) != 1 {
-			continue
-		}
-		blobs, err := s.Repo.Blobs(s.Ctx, commit.Files[0].Old, commit.Files[0].New)
-		if err != nil {
-			return nil, err
-		}
-		history = append(history, task.Revision{Old: blobs[0], New: blobs[1], Mutation: isMutation(commit), Squash: maySquash(commit)})
 	}
 	slices.Reverse(history)
-	return history, nil
+	return history
 }
