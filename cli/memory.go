@@ -14,7 +14,19 @@ func delayFirstCollection() {
 		return
 	}
 	const delayed = 800
-	runtime.AddCleanup(new(*int), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(delayed))
+	restore := func(usual int) {
+		if chosen := debug.SetGCPercent(usual); chosen != delayed { // The command has set its own pace.
+			debug.SetGCPercent(chosen)
+		}
+	}
+	runtime.AddCleanup(new(*int), restore, debug.SetGCPercent(delayed))
+}
+
+// collectSooner is for the dashboard, which runs for days and would otherwise take twice the memory that it needs.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 }
 
 // limitMemory is for a command that holds much at once. The collector then works harder as the heap nears

@@ -67,6 +67,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) error {
 	if !o.readOnly {
 		defer a.pushInBackground()()
 	}
+	collectSooner()
 	ctx, release := warm.With(ctx)
 	defer release()
 	mux := http.NewServeMux()

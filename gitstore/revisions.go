@@ -35,6 +35,15 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	return hash, nil
 }
 
+// HashAt gives the hash of what a commit has at a path, or "". Unlike Tree.File, it holds no trees in memory, but starts a process.
+func (r *Repo) HashAt(ctx context.Context, commit, path string) (string, error) {
+	hash, err := r.Git("rev-parse", "--quiet", "--verify", commit+":"+path).WithEnv("GIT_NO_REPLACE_OBJECTS=1").Text(ctx)
+	if gitcmd.ExitCode(err) == 1 {
+		return "", nil
+	}
+	return hash, err
+}
+
 // CommitTime is when a commit was made, by its committer's clock.
 func (r *Repo) CommitTime(ctx context.Context, commit string) (time.Time, error) {
 	committer, err := r.CommitHeader(ctx, commit, "committer")

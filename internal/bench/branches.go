@@ -61,7 +61,8 @@ func (b *bench) manyBranches() error {
 	err = b.compare(title+", in a running dashboard", []string{"`list`"},
 		row{"`list`", beside[0], []*call{nil}},
 		row{"Home", home(), beside},
-		row{"Home, after a commit on one branch", after(home(), commitOn("branch1")), beside})
+		row{"Home, after a commit on one branch", after(home(), commitOn("branch1")), beside},
+		row{"Home, after a commit on the default branch", after(home(), commitOn("main")), beside})
 	if server.stop(); err != nil {
 		return err
 	}

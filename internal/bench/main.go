@@ -47,7 +47,7 @@ func suites() []suite {
 		{"mcp", "from starting the MCP server to its first list of tasks", (*bench).mcp},
 		{"bytes", "what a model reads and writes to do one task over MCP", (*bench).bytes},
 		{"log", "one task's log in 10,000 commits", (*bench).history},
-		{"branch", "a branch with 300 claims, behind a default branch that has moved", (*bench).branch},
+		{"branch", "a change on a branch with 300 claims, behind a default branch that has moved", (*bench).branch},
 		{"branches", "tag list, inbox, standup and the dashboard's Home with 10,000 tasks and 200 branches", (*bench).manyBranches},
 		{"import", "importing 10,000 and 100,000 tasks (slow)", (*bench).importing},
 		{"code", "a mutation beside 100,000 code files", (*bench).codeFiles},

@@ -188,10 +188,8 @@ func (b *bench) branch() error {
 	if err != nil {
 		return err
 	}
-	list, show, next, _, status, _ := s.work()
-	gitStatus := []*call{s.gitStatus()}
-	return b.compare(title, []string{"git"},
-		row{"`list`", list, gitStatus}, row{"`show`", show, gitStatus}, row{"`next`", next, gitStatus}, row{"`status`", status, []*call{s.gitCommit()}})
+	_, _, _, _, status, _ := s.work()
+	return b.compare(title, []string{"git"}, row{"`status`", status, []*call{s.gitCommit()}})
 }
 
 func (b *bench) codeFiles() error {

@@ -40,7 +40,7 @@ type View struct {
 }
 
 // NewViewer prepares to view some branches, of which there is at least one. Of the place it uses the repository,
-// the branches, the time and the settings.
+// the branches, the time and the store.
 func NewViewer(ctx context.Context, from Place, branches []gitstore.Place, today string) (_ *Viewer, err error) {
 	from.Commit, from.Ahead = "", Ahead{}
 	v, tips := &Viewer{from: from, ancestors: map[[2]string]bool{}}, Commits(from.Branches.Default)
@@ -60,7 +60,7 @@ func NewViewer(ctx context.Context, from Place, branches []gitstore.Place, today
 		return nil, err
 	}
 	all := slices.AppendSeq(slices.Concat(tips, commits), maps.Values(v.bases))
-	if v.Drift, err = store.LoadDrift(ctx, from.Repo, base, slices.DeleteFunc(all, func(commit string) bool { return commit == "" }), today); err != nil {
+	if v.Drift, err = store.LoadDrift(ctx, from.Repo, from.Tasks, base, slices.DeleteFunc(all, func(commit string) bool { return commit == "" }), today); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(v.Route[1:], func(a, b gitstore.Place) int {

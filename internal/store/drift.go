@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"gittasks/gitstore"
+	"gittasks/internal/config"
 	"gittasks/internal/fault"
 	"gittasks/internal/task"
 )
@@ -17,11 +18,8 @@ import (
 //
 // The differences are cached. When the base moves, one comparison of the old base with the new carries them all over.
 type Drift struct {
-	// Base is the loaded store, as it reads today.
-	Base *Snapshot
-
-	baseFiles      []gitstore.File
-	otherBaseFiles []*version            // those that matter and are not live tasks
+	base           *Snapshot             // as it reads today
+	otherBaseFiles []*version            // of the base's others
 	differing      map[string][]*version // by commit, each in order of path
 	versions       map[gitstore.File]*version
 	comparer       *gitstore.Comparer
@@ -46,29 +44,26 @@ type version struct {
 	meta    *task.Meta
 	problem *task.Problem
 	readme  *readme
+	config  *config.Config
 }
 
 var driftKind = recordKind{name: "drift"}
 
 // LoadDrift loads the store of a base commit, and compares the others with it. One that cannot be compared is
-// left out, and Has says so: loading it in full will name the fault.
-func LoadDrift(ctx context.Context, repo *gitstore.Repo, base string, commits []string, today string) (*Drift, error) {
-	loaded, err := Load(ctx, repo, gitstore.Place{Commit: base})
+// left out, and Has says so: loading it in full will name the fault. The current store is any that the caller has loaded.
+func LoadDrift(ctx context.Context, repo *gitstore.Repo, current *Snapshot, base string, commits []string, today string) (*Drift, error) {
+	loaded, err := loadBase(ctx, repo, base, current)
 	if err != nil {
 		return nil, err
 	}
-	d := &Drift{Base: loaded.On(today), differing: map[string][]*version{}, versions: map[gitstore.File]*version{}, reader: newRecordReader()}
+	d := &Drift{base: loaded.On(today), differing: map[string][]*version{}, versions: map[gitstore.File]*version{}, reader: newRecordReader()}
 	d.comparer, err = repo.Comparer(ctx, base, task.Dir, isSkipped)
 	if err != nil {
 		return nil, err
 	}
-	if d.baseFiles, err = loaded.source.Files(ctx, task.Dir, isSkipped); err != nil {
-		return nil, err
-	}
 	file := loaded.cache.path(driftKind)
 	oldBase := d.decode(readChecked(file))
-	others := slices.DeleteFunc(slices.Clone(d.baseFiles), func(f gitstore.File) bool { return task.Locate(f.Path).Kind == task.TaskFile })
-	if d.otherBaseFiles, err = d.read(ctx, others); err != nil {
+	if d.otherBaseFiles, err = d.read(ctx, loaded.others); err != nil {
 		return nil, err
 	}
 	changed := oldBase != base
@@ -192,20 +187,22 @@ func (d *Drift) baseOf(v *version) *version {
 		return v.base
 	}
 	file := gitstore.File{Path: v.Path}
-	if i, found := findFile(d.baseFiles, v.Path); found {
-		file = d.baseFiles[i]
+	for _, files := range [][]gitstore.File{d.base.files, d.base.others} {
+		if i, found := findFile(files, v.Path); found {
+			file = files[i]
+		}
 	}
 	if v.base = d.versions[file]; v.base == nil {
 		v.base = &version{File: file, place: v.place}
 		if i, found := d.storedAt(v.Path); found {
-			v.base.meta = &d.Base.stored[i].Meta
+			v.base.meta = &d.base.stored[i].Meta
 		}
 	}
 	return v.base
 }
 
 func (d *Drift) storedAt(file string) (int, bool) {
-	stored := d.Base.stored
+	stored := d.base.stored
 	i := sort.Search(len(stored), func(i int) bool { return stored[i].Path >= file })
 	return i, i < len(stored) && stored[i].Path == file
 }

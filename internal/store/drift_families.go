@@ -17,7 +17,7 @@ type families struct {
 
 // findFamilies also gives each version its number.
 func (d *Drift) findFamilies() {
-	stored := d.Base.stored
+	stored := d.base.stored
 	room := len(stored) + len(d.versions)
 	f := families{make(map[string]int32, len(stored)), make([]string, 0, room), make([]int32, 0, room), make([]int32, len(stored))}
 	leaders := make([]int32, 0, room) // Each number leads to another of its family, and so on to one that leads to itself.

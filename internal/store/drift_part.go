@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"maps"
-	"slices"
-	"strings"
 	"sync"
 
 	"gittasks/gitstore"
@@ -28,10 +26,10 @@ type Part struct {
 func (d *Drift) Part(now, before, ids []string) Part {
 	d.choose(now, before, ids)
 	if before == nil && len(d.differing[now[0]]) == 0 {
-		return Part{d.Base, d}
+		return Part{d.base, d}
 	}
 	s := d.emptyAt(now[0])
-	s.stored, s.broken = d.nodes[:0], maps.Clone(d.Base.broken)
+	s.stored, s.broken = d.nodes[:0], maps.Clone(d.base.broken)
 	for v := range d.otherFiles(now[0]) {
 		if v.place.Kind == task.DeletedFile && d.chosen.has[v.number] {
 			s.deleted[d.families.ids[v.number]] = v.Path
@@ -66,7 +64,7 @@ func (d *Drift) choose(now, before, ids []string) {
 
 func (d *Drift) emptyAt(commit string) *Snapshot {
 	s := &Snapshot{
-		repo: d.Base.repo, place: gitstore.Place{Commit: commit}, exists: true, today: d.Base.today,
+		repo: d.base.repo, place: gitstore.Place{Commit: commit}, exists: true, today: d.base.today,
 		deleted: map[string]string{}, readmes: map[string]readme{},
 	}
 	s.index = sync.OnceValue(func() *index { return s.buildIndex(s.stored) })
@@ -74,7 +72,7 @@ func (d *Drift) emptyAt(commit string) *Snapshot {
 	return s
 }
 
-// otherFiles yields, by path, all of a commit's files that are not live tasks.
+// otherFiles yields, by path, all of a commit's READMEs, deleted tasks and settings.
 func (d *Drift) otherFiles(commit string) iter.Seq[*version] {
 	var own []*version
 	for _, v := range d.differing[commit] {
@@ -105,7 +103,7 @@ func (d *Drift) addTasks(s *Snapshot, commit string) {
 		if !d.chosen.has[number] {
 			continue
 		}
-		inBase, replaced := &d.Base.stored[i], false
+		inBase, replaced := &d.base.stored[i], false
 		for ; len(own) > 0 && own[0].Path <= inBase.Path; own = own[1:] {
 			replaced = own[0].Path == inBase.Path
 			addOwn(own[0])
@@ -164,14 +162,20 @@ func (p Part) Changes(from, to string) (changes []TaskChange) {
 
 // Config gives a commit's settings. The error is for those of a later release.
 func (d *Drift) Config(commit string) (config.Config, error) {
-	own := d.differing[commit]
-	i, differs := slices.BinarySearchFunc(own, task.ConfigPath, func(v *version, path string) int { return strings.Compare(v.Path, path) })
-	if !differs {
-		return d.Base.Config, nil
+	for v := range d.otherFiles(commit) {
+		if v.Path != task.ConfigPath {
+			continue
+		}
+		if v.config == nil {
+			s := Snapshot{Config: config.Default()}
+			if err := s.setConfig([]byte(v.record), nil); err != nil {
+				return s.Config, err
+			}
+			v.config = new(s.Config)
+		}
+		return *v.config, nil
 	}
-	s := Snapshot{Config: config.Default()}
-	err := s.setConfig([]byte(own[i].record), nil) // One that is absent has no record, which gives the defaults.
-	return s.Config, err
+	return config.Default(), nil
 }
 
 // Lists gives a snapshot with a commit's lists and none of its tasks. The caller says which folders have tasks.

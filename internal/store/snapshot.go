@@ -39,6 +39,7 @@ type Snapshot struct {
 	changed *lastChangedOnce
 
 	files   []gitstore.File // of live tasks
+	others  []gitstore.File // the rest of the listing
 	records []string        // of the same files
 	stored  []task.Node     // those that parse
 	// firstReturn is the earliest day on which a stored task comes back from being deferred, or "".
@@ -87,7 +88,11 @@ func (s *Snapshot) parse(ctx context.Context, cache cache, listing []gitstore.Fi
 	s.storedIndex = s.index
 	s.files, settled = make([]gitstore.File, 0, len(listing)), true
 	for _, file := range listing {
-		switch place := task.Locate(file.Path); {
+		place := task.Locate(file.Path)
+		if file.Link || place.Kind != task.TaskFile {
+			s.others = append(s.others, file)
+		}
+		switch {
 		case file.Link:
 			s.broken[file.Path] = brokenFile(file.Path, 0, "it is a symbolic link, which is never followed")
 		case file.Path == task.ConfigPath:

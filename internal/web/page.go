@@ -211,20 +211,21 @@ func fail(w http.ResponseWriter, p *page, err error) {
 	render(w, statusOf(err), "error", p)
 }
 
-// templates gives each page's. Those whose files begin with "_" are shared.
-var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/_*"))
+// templates gives each page's, which is parsed when the page is first shown. Those whose files begin with "_" are shared.
+var templates = sync.OnceValue(func() map[string]func() *template.Template {
 	names, _ := fs.Glob(files, "templates/[^_]*.html") // The pattern is well formed.
-	pages := map[string]*template.Template{}
+	pages := map[string]func() *template.Template{}
 	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValue(func() *template.Template {
+			return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/_*", name))
+		})
 	}
 	return pages
 })
 
 func render(w http.ResponseWriter, status int, name string, p *page) {
 	var html bytes.Buffer
-	if err := templates()[name].ExecuteTemplate(&html, "layout", p); err != nil {
+	if err := templates()[name]().ExecuteTemplate(&html, "layout", p); err != nil {
 		slog.Error("cannot render a page", "page", name, "cause", err)
 		refuse(w, err)
 		return

@@ -1,6 +1,7 @@
 package lists_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -16,6 +17,7 @@ import (
 	"gittasks/internal/task"
 	te "gittasks/internal/testengine"
 	"gittasks/internal/testrepo"
+	"gittasks/internal/warm"
 )
 
 // script is input for git fast-import.
@@ -103,6 +105,8 @@ func TestEachTagIsListedAsItIsShown(t *testing.T) {
 			}
 			refs := []string{"heads/main", "heads/main", "remotes/origin/main", "heads/b1", "heads/b2", "heads/b3", "heads/b4", "remotes/origin/b4", "remotes/origin/b5"}
 			tips := map[string]string{}
+			server, release := warm.With(t.Context())
+			defer release()
 			for round := range 3 {
 				for range 24 / (1 + 2*round) {
 					ref := refs[random.IntN(len(refs))]
@@ -121,15 +125,16 @@ func TestEachTagIsListedAsItIsShown(t *testing.T) {
 				}
 				s.run(t, r)
 				trunk, tips = []string{r.Git("rev-parse", "main~1"), r.Git("rev-parse", "main")}, map[string]string{}
-				expectListedAsShown(t, twoHoursOn(te.Person(r)))
+				expectListedAsShown(server, t, twoHoursOn(te.Person(r)))
 			}
 		})
 	}
 }
 
-func expectListedAsShown(t *testing.T, e engine.Engine) {
+// The context is for the listing alone, and may be a server's.
+func expectListedAsShown(ctx context.Context, t *testing.T, e engine.Engine) {
 	t.Helper()
-	listed, err := lists.List(t.Context(), e, lists.ListRequest{Archived: true, Remote: true})
+	listed, err := lists.List(ctx, e, lists.ListRequest{Archived: true, Remote: true})
 	te.Expect(t, err, "")
 	if len(listed.Data) < 4 {
 		t.Fatalf("only these are listed: %+v", listed.Data)
@@ -161,7 +166,30 @@ func TestABranchWithTwinFilesIsListedAsItIsShown(t *testing.T) {
 	s.write("readme.md", strings.Repeat("x", task.MaxFileBytes+1))
 	s.write("config.yml", "#"+strings.Repeat("x", task.MaxFileBytes))
 	s.run(t, r)
-	expectListedAsShown(t, te.Person(r))
+	expectListedAsShown(t.Context(), t, te.Person(r))
+}
+
+func TestHandEditsCountOnlyInTheirWorktree(t *testing.T) {
+	r := te.New(t, te.Tasks{"a": "", "b": "depends_on: [a]", "c": "depends_on: [gone]", "z": ""})
+	for _, branch := range []string{"one", "two", "three"} {
+		r.Git("branch", branch)
+	}
+	server, release := warm.With(t.Context())
+	defer release()
+	file := func(id string) string { return r.Git("ls-files", ".tasks/"+id+"*.md") }
+	for _, edit := range []func(){
+		func() {},
+		func() { r.Write(file("a"), "---\nstatus: completed\n---\n# Task\n") },
+		func() { r.Write(".tasks/new.md", "# Task\n") },
+		func() { r.Write(".tasks/zz.md", "# Task\n") },
+		func() { r.Git("rm", "-q", file("z")) },
+		func() { r.Write(".tasks/_deleted/gone.md", "# Task\n") },
+		func() { r.Write(".tasks/README.md", "---\ndescription: Mine\n---\n") },
+	} {
+		edit()
+		expectListedAsShown(server, t, te.Person(r))
+		r.Git("stash", "-qu")
+	}
 }
 
 func TestABranchFromALaterReleaseIsNamedAndLeftOut(t *testing.T) {
@@ -185,7 +213,7 @@ func TestABranchIsCountedByItsOwnLease(t *testing.T) {
 	s.commit("refs/heads/impatient", "refs/heads/main^0")
 	s.write("config.yml", "lease: 1h\n")
 	s.run(t, r)
-	expectListedAsShown(t, twoHoursOn(te.Person(r)))
+	expectListedAsShown(t.Context(), t, twoHoursOn(te.Person(r)))
 }
 
 func twoHoursOn(e engine.Engine) engine.Engine {

@@ -7,6 +7,7 @@ import (
 
 	"gittasks/internal/engine"
 	"gittasks/internal/task"
+	"gittasks/internal/warm"
 	"gittasks/tags"
 )
 
@@ -93,22 +94,17 @@ func GetOutline(ctx context.Context, e engine.Engine, few int) (engine.Reply[Out
 	})
 }
 
+// archivedAtTips is by a commit and a list's name. Every page asks, and each answer takes reading the commit's folder of tasks.
+var archivedAtTips = warm.Kind[[2]string, bool]{Name: "archived lists", Most: 256}
+
 // archivedOnBranch reports whether the list that has a branch's name is archived at its tip.
 // A list that cannot be read is not, so that its page can say what is wrong.
 func archivedOnBranch(s *engine.Scope, name, tip string) bool {
-	tree, err := s.Repo.Tree(s.Ctx, tip)
-	if err != nil {
+	if tip == "" {
 		return false
 	}
-	readme, err := tree.File(s.Ctx, task.ReadmePath(name))
-	if err != nil || readme.Blob == "" {
-		return false
-	}
-	blobs, err := s.Repo.Blobs(s.Ctx, readme.Blob)
-	if err != nil {
-		return false
-	}
-	if list, err := task.ParseList(readme.Path, blobs[0]); err != nil || list.Status != task.ListArchived {
+	archived, err := archivedAtTips.Once(s.Ctx, [2]string{tip, name}, func() (bool, error) { return archivedAt(s, name, tip) })
+	if err != nil || !archived {
 		return false
 	}
 	if _, alsoHere := s.Store.FindList(name); !alsoHere {
@@ -117,4 +113,17 @@ func archivedOnBranch(s *engine.Scope, name, tip string) bool {
 	// The branch may have been merged, and the list restored since.
 	tag, tasks, err := tags.ResolveFrom(s.Ctx, s.Repo, s.Tag, s.Store, name)
 	return err == nil && tasks.List(tag.List).Status == task.ListArchived
+}
+
+func archivedAt(s *engine.Scope, name, commit string) (bool, error) {
+	readme, err := s.Repo.HashAt(s.Ctx, commit, task.ReadmePath(name))
+	if err != nil || readme == "" {
+		return false, err
+	}
+	blobs, err := s.Repo.Blobs(s.Ctx, readme)
+	if err != nil {
+		return false, err
+	}
+	list, broken := task.ParseList(task.ReadmePath(name), blobs[0])
+	return broken == nil && list.Status == task.ListArchived, nil
 }
