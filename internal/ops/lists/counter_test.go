@@ -169,6 +169,25 @@ func TestABranchWithTwinFilesIsListedAsItIsShown(t *testing.T) {
 	expectListedAsShown(t.Context(), t, te.Person(r))
 }
 
+func TestABranchIsCountedByWhereItPartedAndByItsOwnLinks(t *testing.T) {
+	const pending, completed = "# Task\n", "---\nstatus: completed\n---\n# Task\n"
+	r, s := te.New(t, nil), &script{}
+	before := s.commit("refs/heads/main", "refs/heads/main^0")
+	s.write("a.md", pending)
+	s.write("b.md", pending)
+	s.write("done.md", completed)
+	after := s.commit("refs/heads/main", before)
+	s.write("a.md", completed)
+	// These two have the same files, but only the second has reopened the task.
+	s.commit("refs/heads/behind", before)
+	s.commit("refs/heads/reopened", after)
+	s.write("a.md", pending)
+	s.commit("refs/heads/linked", after)
+	s.write("b.md", "---\ndepends_on: [done]\n---\n# Task\n")
+	s.run(t, r)
+	expectListedAsShown(t.Context(), t, te.Person(r))
+}
+
 func TestHandEditsCountOnlyInTheirWorktree(t *testing.T) {
 	r := te.New(t, te.Tasks{"a": "", "b": "depends_on: [a]", "c": "depends_on: [gone]", "z": ""})
 	for _, branch := range []string{"one", "two", "three"} {
