@@ -93,6 +93,8 @@ func (s *Snapshot) parse(ctx context.Context, cache cache, listing []gitstore.Fi
 			s.others = append(s.others, file)
 		}
 		switch {
+		case file.Link && strings.HasPrefix(path.Base(file.Path), "."):
+			// No task has such a name. Emacs makes a link like this beside each file that has unsaved changes.
 		case file.Link:
 			s.broken[file.Path] = brokenFile(file.Path, 0, "it is a symbolic link, which is never followed")
 		case file.Path == task.ConfigPath:
