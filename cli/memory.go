@@ -33,6 +33,6 @@ func collectSooner() {
 // the limit, rather than letting it double. A larger heap is still allowed.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(240 << 20)
+		debug.SetMemoryLimit(216 << 20)
 	}
 }

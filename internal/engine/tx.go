@@ -112,7 +112,8 @@ func (e Engine) plan(session *Session, use func(*Tx) error) backend.Plan {
 			return backend.Change{Claims: tx.Claims, Now: tx.Now}, err
 		}
 		change, err := tx.staged()
-		if err == nil {
+		// A very large commit needs the memory that the graph would take.
+		if err == nil && len(change.Edits) < 10_000 {
 			go tx.Store.Problems() // They are found once, so the reply's warnings need not wait for that.
 		}
 		return change, err
