@@ -49,6 +49,8 @@ func TestABackupHoldsBrokenAndHiddenFiles(t *testing.T) {
 	head := other.Git("rev-parse", "HEAD")
 	mustImport(t, other, backup)
 	sameValue(t, "the commit after a second import", other.Git("rev-parse", "HEAD"), head)
+	other.Tasks("undo")
+	sameValue(t, "files after an undo", other.Git("ls-files", ".tasks"), ".tasks/.gitattributes\n.tasks/config.yml")
 
 	shared := testrepo.New(t)
 	shared.Tasks("init", "--no-hooks")

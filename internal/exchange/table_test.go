@@ -127,3 +127,16 @@ func TestOurCSVComesBack(t *testing.T) {
 	same(t, "a second export", lines(again), lines(exported))
 	same(t, "into the store that it came from", fmt.Sprint(first.importText(t, "tasks.csv", exported).Imported), "0")
 }
+
+func TestARowKeepsItsOtherAssigneesAndParents(t *testing.T) {
+	t.Parallel()
+	store := memStore{}
+	report := store.importText(t, "plan.csv", "ID,Title,Assignees,Parent,Epic Link\n1,A,\"dev, lead\",,\n2,B,,1,A\n3,C,,1,2")
+	store.importText(t, "more.csv", "ID,Title,Assignee\n4,D,dev; lead\n5,E,\"Lead, Team\"")
+	for title, want := range map[string]string{"A": "dev|Assignees: dev, lead", "B": "|", "C": `|Epic Link: "2"`, "D": "dev|Assignee: dev; lead", "E": "Lead, Team|"} {
+		got := store.titled(t, title)
+		_, kept, _ := strings.Cut(got.Imported, "columns:")
+		same(t, title, got.Assignee+"|"+strings.TrimSpace(kept), want)
+	}
+	same(t, "repairs", kinds(report), "extra_parent")
+}

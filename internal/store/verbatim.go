@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 
 	"gittasks/gitstore"
@@ -38,18 +40,19 @@ func (s *Snapshot) WithVerbatim(ctx context.Context, files map[string][]byte) (*
 	next.broken = map[string]task.Problem{}
 	maps.Copy(next.broken, s.broken)
 	for file, data := range files {
-		edit, err := s.editOf(ctx, file)
-		if err != nil {
+		old, err := s.ReadVerbatim(ctx, file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		edit.New = data
-		next.staged.files.set(file, edit)
-		switch place := task.Locate(file); place.Kind {
-		case task.TaskFile, task.ReadmeFile:
-			next.broken[file] = brokenFile(file, 0, "it is broken, as it was in the backup; `git tasks check` says how")
-		case task.DeletedFile:
+		next.staged.files.set(file, stagedEdit{Edit: gitstore.Edit{Path: file, Old: old, New: data}})
+		delete(next.broken, file)
+		switch place := task.Locate(file); {
+		case place.Kind == task.DeletedFile && data == nil:
+			next.staged.deleted.set(task.Fold(place.ID), "")
+		case place.Kind == task.DeletedFile:
 			next.staged.deleted.set(task.Fold(place.ID), file)
-		default:
+		case data != nil && (place.Kind == task.TaskFile || place.Kind == task.ReadmeFile):
+			next.broken[file] = brokenFile(file, 0, "it is broken, as it was in the backup; `git tasks check` says how")
 		}
 	}
 	next.exists, next.edited = true, true

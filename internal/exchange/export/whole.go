@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"gittasks/internal/engine"
 	"gittasks/internal/exchange/source"
@@ -96,4 +97,6 @@ func (c *contents) dropLargest(excess int) bool {
 	return true
 }
 
-func leftOut(file string, cause error) string { return fmt.Sprintf("%s (%v)", file, cause) }
+func leftOut(file string, cause error) string {
+	return fmt.Sprintf("%s (%s)", file, strings.Replace(cause.Error(), file, "it", 1))
+}

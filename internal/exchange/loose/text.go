@@ -1,6 +1,7 @@
 package loose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,3 +57,22 @@ func TextValues(texts []string) []Value {
 	}
 	return values
 }
+
+// ByNumber orders IDs so that task-9 comes before task-10.
+func ByNumber(a, b string) int {
+	for a != "" && b != "" {
+		x, y := LeadingDigits(a), LeadingDigits(b)
+		if x == "" || y == "" {
+			x, y = a[:1], b[:1]
+		}
+		p, q := strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
+		if order := cmp.Or(cmp.Compare(len(p), len(q)), cmp.Compare(p, q)); order != 0 {
+			return order
+		}
+		a, b = a[len(x):], b[len(y):]
+	}
+	return cmp.Compare(a, b)
+}
+
+// LeadingDigits gives the number with which a text starts, or "".
+func LeadingDigits(s string) string { return s[:len(s)-len(strings.TrimLeft(s, "0123456789"))] }

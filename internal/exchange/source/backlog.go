@@ -323,7 +323,7 @@ func (s *Source) linkBacklog(cards []*card) {
 		return Link{Old: old, ID: s.hash("", key)}
 	}
 	slices.SortStableFunc(cards, func(a, b *card) int {
-		return cmp.Or(cmp.Compare(a.ordinal, b.ordinal), byNumber(keys[a.Item], keys[b.Item]))
+		return cmp.Or(cmp.Compare(a.ordinal, b.ordinal), loose.ByNumber(keys[a.Item], keys[b.Item]))
 	})
 	for _, c := range cards {
 		if c.up != "" {

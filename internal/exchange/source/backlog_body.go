@@ -142,7 +142,7 @@ func readBacklogComments(lines []string, fallback time.Time) []Comment {
 	for _, line := range lines {
 		trimmed := strings.TrimSpace(line)
 		key, rest, _ := strings.Cut(trimmed, ": ")
-		isHeader := key == "author" || key == "created" && !parseTime(rest).IsZero() || key == "index" && rest == leadingDigits(rest)
+		isHeader := key == "author" || key == "created" && !parseTime(rest).IsZero() || key == "index" && rest == loose.LeadingDigits(rest)
 		switch {
 		case trimmed == "<!-- "+oneComment+" -->":
 			flush()

@@ -56,7 +56,7 @@ func (s *Source) readBeads(records []loose.Value) error {
 	s.LeftBehind = countKinds(others, "record")
 
 	slices.SortStableFunc(beads, func(a, b *bead) int {
-		return cmp.Or(a.Created.Compare(b.Created), byNumber(a.Old, b.Old))
+		return cmp.Or(a.Created.Compare(b.Created), loose.ByNumber(a.Old, b.Old))
 	})
 	byID := make(map[string]*Item, len(beads))
 	for _, b := range beads {

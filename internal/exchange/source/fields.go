@@ -216,21 +216,3 @@ func parseTime(text string) time.Time {
 	}
 	return t.Truncate(time.Second)
 }
-
-// byNumber orders IDs so that task-9 comes before task-10.
-func byNumber(a, b string) int {
-	for a != "" && b != "" {
-		x, y := leadingDigits(a), leadingDigits(b)
-		if x == "" || y == "" {
-			x, y = a[:1], b[:1]
-		}
-		p, q := strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
-		if order := cmp.Or(cmp.Compare(len(p), len(q)), cmp.Compare(p, q)); order != 0 {
-			return order
-		}
-		a, b = a[len(x):], b[len(y):]
-	}
-	return cmp.Compare(a, b)
-}
-
-func leadingDigits(s string) string { return s[:len(s)-len(strings.TrimLeft(s, "0123456789"))] }

@@ -68,7 +68,7 @@ func findSpecs(dir string) (sources []found) {
 		source := found{path: filepath.Join(dir, filepath.FromSlash(place))}
 		for _, pattern := range []string{"archive/*/tasks.md", "*/tasks.md"} {
 			names, _ := fs.Glob(os.DirFS(source.path), pattern) // it fails only for a bad pattern
-			slices.SortFunc(names, byNumber)
+			slices.SortFunc(names, loose.ByNumber)
 			for _, name := range names {
 				file := filepath.Join(source.path, filepath.FromSlash(name))
 				if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && featurePath().MatchString(filepath.ToSlash(realPath(file))) {

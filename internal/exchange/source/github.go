@@ -75,7 +75,7 @@ func (s *Source) readIssues(records []loose.Value) error {
 	}
 	s.LeftBehind = countKinds(others, "record")
 	slices.SortFunc(order, func(a, b identity) int {
-		return cmp.Or(strings.Compare(a.repository, b.repository), byNumber(a.number, b.number))
+		return cmp.Or(strings.Compare(a.repository, b.repository), loose.ByNumber(a.number, b.number))
 	})
 	uncopied := 0
 	for _, key := range order {

@@ -146,7 +146,8 @@ func (r *row) readFields(title string) error {
 	}
 	r.Spec = mdfile.Paragraphs(parts...)
 	r.takeAll(specField)
-	r.Assignee, r.Aliases = loose.OneLine(r.take(assigneeField)), r.words(aliasesField)
+	r.readAssignee()
+	r.Aliases = r.words(aliasesField)
 	r.Reason, r.Closure = loose.OneLine(r.take(reasonField)), r.take(closureField)
 	for _, i := range r.cells(labelsField) {
 		if kind := strings.HasSuffix(columnKey(r.table.Header[i]), "type"); !kind || !strings.HasSuffix(keyword(r.Cells[i]), "task") {
@@ -178,6 +179,21 @@ func (r *row) readFields(title string) error {
 		r.comment(cmp.Or(entry.Time, r.Created), entry.Author, entry.Text)
 	}
 	return nil
+}
+
+// readAssignee takes the first of several, and leaves their cell to be kept. A comma may also be within one name.
+func (r *row) readAssignee() {
+	at := r.cells(assigneeField)
+	if r.Assignee = loose.OneLine(r.take(assigneeField)); len(at) == 0 {
+		return
+	}
+	separators := ";\n"
+	if strings.HasSuffix(columnKey(r.table.Header[at[0]]), "s") {
+		separators += ","
+	}
+	if end := strings.IndexAny(r.Cells[at[0]], separators); end > 0 {
+		r.Assignee, r.read[at[0]] = loose.OneLine(r.Cells[at[0]][:end]), false
+	}
 }
 
 // readPriority takes "High (P3)" by its word. A bare number has no agreed meaning.
@@ -349,6 +365,12 @@ func (t *tableReader) linkRows(rows []*row) {
 	for _, r := range rows {
 		if parents := loose.Distinct(r.takeAll(parentField)); len(parents) > 0 {
 			r.ParentLink = resolve(parents[max(0, slices.IndexFunc(parents, func(name string) bool { return find(name) != nil }))])
+		}
+		for _, i := range r.cells(parentField) {
+			if other := find(r.Cells[i]); other != nil && other.ID != r.ParentLink.ID {
+				r.read[i] = false
+				r.note(ExtraParent, "has the parents %s and %s: took the first, and kept the other under imported", r.ParentLink.Old, r.Cells[i])
+			}
 		}
 		for _, name := range references(r, dependsField) {
 			r.Needs = append(r.Needs, resolve(name))

@@ -54,8 +54,12 @@ func Undo(ctx context.Context, e engine.Engine, req UndoRequest) (engine.Reply[U
 		tx.Undoing = engine.Undoing{Commit: target.Hash, Response: slices.Contains([]string{"approve", "reject", "answer"}, action)}
 		if action == engine.ImportAction {
 			remove = tx.Erase // An import skips deleted tasks, and this one may be tried again.
+			files, err = removeBroken(tx, files)
 		}
-		if err := revert(tx, files, remove); err != nil {
+		if err == nil {
+			err = revert(tx, files, remove)
+		}
+		if err != nil {
 			return Undone{}, fmt.Errorf("cannot undo %.10s: %w", target.Hash, err)
 		}
 		undone := Undone{Commit: target.Hash, Subject: engine.OneLine(target.Subject()), Changes: changesIn(tx.Scope, tx.Store.Edits()), Entry: entryOf(target)}
