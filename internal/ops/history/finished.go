@@ -9,6 +9,7 @@ import (
 	"gittasks/gitstore"
 	"gittasks/internal/engine"
 	"gittasks/internal/task"
+	"gittasks/internal/warm"
 )
 
 // Finished counts the tasks by which a list's finished ones have grown over some time.
@@ -62,15 +63,28 @@ func finishedSince(s *engine.Scope, start string) (old int, added map[string]str
 			added[task.Fold(n.ID)] = subject[now].New
 			continue
 		}
-		version, err := versionIn(s, n.Path, subject[then].Old)
+		version, err := pastVersionIn(s, n.Path, subject[then].Old)
 		if err != nil {
 			return 0, nil, err
 		}
-		if !version.Status.Finished() {
+		if !version.finished {
 			old++
 		}
 	}
 	return old, added, nil
+}
+
+// pastVersion is what counting needs to know of a task's file.
+type pastVersion struct{ finished, imported bool }
+
+// keptVersions is by blob, so that a server reads a week's files once.
+var keptVersions = warm.Kind[string, pastVersion]{Name: "past versions", Most: 8192}
+
+func pastVersionIn(s *engine.Scope, file, blob string) (pastVersion, error) {
+	return keptVersions.Once(s.Ctx, blob, func() (pastVersion, error) {
+		t, err := versionIn(s, file, blob)
+		return pastVersion{t.Status.Finished(), len(t.Aliases) > 0 || t.Imported != ""}, err
+	})
 }
 
 // versionIn reads a task from a blob. A broken one counts as unfinished.
@@ -111,11 +125,11 @@ func countArrivals(s *engine.Scope, start string, added map[string]string) (int,
 				arrived[id] = true
 				continue
 			}
-			version, err := versionIn(s, file.Path, file.New)
+			version, err := pastVersionIn(s, file.Path, file.New)
 			if err != nil {
 				return 0, err
 			}
-			arrived[id] = version.Status.Finished() && (brings || len(version.Aliases) > 0 || version.Imported != "")
+			arrived[id] = version.finished && (brings || version.imported)
 		}
 	}
 	count := 0

@@ -15,6 +15,7 @@ import (
 	"gittasks/internal/op"
 	"gittasks/internal/query"
 	"gittasks/internal/task"
+	"gittasks/internal/warm"
 )
 
 // LogRequest chooses entries of the audit log. The zero LogRequest is everything
@@ -168,10 +169,9 @@ func (a *audit) consider(commit gitstore.Commit) error {
 	}
 	if len(subjects) > 0 && !entry.Merge {
 		if a.id != "" { // A trail has only its own task's files.
-			if commit.Files, err = a.Repo.Changes(a.Ctx, commit.FirstParent(), commit.Hash, task.Dir); err != nil {
+			if size, err = a.sizeOf(commit); err != nil {
 				return err
 			}
-			size = len(bySubject(slices.DeleteFunc(commit.Files, isBookkeeping)))
 		}
 		entry.OtherChanges = max(size-len(subjects), 0)
 	}
@@ -181,6 +181,17 @@ func (a *audit) consider(commit gitstore.Commit) error {
 	entry.Changes, err = changesOf(a.Scope, subjects)
 	a.entries = append(a.entries, entry)
 	return err
+}
+
+// keptSizes is by a commit and its parent. Finding one takes comparing two whole folders of tasks.
+var keptSizes = warm.Kind[[2]string, int]{Name: "commit sizes", Most: 2048}
+
+// sizeOf counts the tasks and lists that a commit changed.
+func (a *audit) sizeOf(commit gitstore.Commit) (int, error) {
+	return keptSizes.Once(a.Ctx, [2]string{commit.Hash, commit.FirstParent()}, func() (int, error) {
+		files, err := a.Repo.Changes(a.Ctx, commit.FirstParent(), commit.Hash, task.Dir)
+		return len(bySubject(slices.DeleteFunc(files, isBookkeeping))), err
+	})
 }
 
 // concerns reports whether changed files belong in this log. A task that moves
