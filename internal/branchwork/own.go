@@ -57,7 +57,12 @@ func Own(ctx context.Context, repo *gitstore.Repo, branch Branch, changes []Chan
 	ours := slices.DeleteFunc(slices.Clone(named), func(id string) bool { return id != here.ID && !slices.ContainsFunc(byID[id], code.has) })
 	startedHere := here.ID != "" && !here.Joined
 	if i := slices.IndexFunc(named, isStart); i >= 0 && !startedHere && !slices.ContainsFunc(ours, isStart) {
-		if last := byID[named[i]]; code.partial || !slices.ContainsFunc(last, Change.hasCode) && !code.mergedAfter(last[0]) {
+		last := byID[named[i]]
+		merged, err := code.mergedAfter(last[0])
+		if err != nil {
+			return nil, err
+		}
+		if !merged && (code.partial || !slices.ContainsFunc(last, Change.hasCode)) {
 			ours = append(ours, named[i])
 		}
 	}
@@ -126,17 +131,20 @@ func (c code) unmerged(changes []Change) []Change {
 }
 
 // mergedAfter reports whether, since a change, a branch of this name was merged into the history that this one starts from.
-func (c code) mergedAfter(change Change) bool {
-	for commit := range c.repo.Mentioning(c.ctx, c.Bases, c.Name) {
+func (c code) mergedAfter(change Change) (bool, error) {
+	for commit, err := range c.repo.Mentioning(c.ctx, c.Bases, c.Name) {
+		if err != nil {
+			return false, err
+		}
 		words := strings.Fields(strings.ReplaceAll(commit.Subject(), "'", ""))
 		if into := slices.Index(words, "into"); into >= 0 {
 			words = words[:into]
 		}
 		if len(commit.Parents) > 1 && len(words) > 0 && strings.HasSuffix("/"+words[len(words)-1], "/"+c.Name) {
-			return c.isAncestor(change.Tip, commit.Parents[1]) && c.isAncestor(commit.Hash, c.Tip)
+			return c.isAncestor(change.Tip, commit.Parents[1]) && c.isAncestor(commit.Hash, c.Tip), nil
 		}
 	}
-	return false
+	return false, nil
 }
 
 // isAncestor is false for a commit that this clone never had.

@@ -192,8 +192,12 @@ func sinceDefault(s *engine.Scope, tip string) (Comparison, error) {
 		s.Advise("This is the default branch. To see earlier changes give a range, such as HEAD~5.")
 		return Comparison{Base: name, From: c.To, To: c.To}, nil
 	}
-	return c, fault.New(fault.NotFound, "there is no default branch to compare with").
-		Remedy("Give a range, such as origin/develop...HEAD.").Remedy("Or name the default branch: git config init.defaultBranch NAME")
+	return c, errNoDefault()
+}
+
+func errNoDefault() error {
+	return fault.New(fault.NotFound, "there is no default branch to compare with").
+		Remedy("Give a range, such as origin/develop...HEAD.").Remedy("Or name the default branch: git remote set-head origin --auto")
 }
 
 // forkFromDefault gives the latest commit that a place shares with another copy of the default branch, and that copy's name.

@@ -39,8 +39,8 @@ func compareShared(s *engine.Scope, text string) (Comparison, []subjectEdits, er
 		}
 	}
 	if text == "" {
-		if from.Short, err = s.Repo.DefaultBranch(s.Ctx); err != nil {
-			return Comparison{}, nil, err
+		if from.Short, err = s.Repo.DefaultBranch(s.Ctx); err != nil || from.Short == "" {
+			return Comparison{}, nil, cmp.Or(err, errNoDefault())
 		}
 	} else if from.Name == "" || slices.Contains(to, tags.Branch{}) {
 		return compareTimes(s, base, end)

@@ -117,6 +117,13 @@ func TestDiffHasTheChangesOfEveryoneOnABranch(t *testing.T) {
 	wantDiff(t, w.Repo, "main..fix", "early late")
 }
 
+func TestDiffNeedsADefaultBranchToTellWhatWasMerged(t *testing.T) {
+	w := newSharedWork(t)
+	w.do("switch -c fix; branch -D main")
+	_, err := history.Diff(t.Context(), te.Person(w.Repo), history.DiffRequest{})
+	te.Expect(t, err, fault.NotFound)
+}
+
 func TestAnAgentsUndoStopsWhereItsBranchBegan(t *testing.T) {
 	w := newSharedWork(t)
 	w.do("switch -c fix; edit old; switch main; branch -D fix; switch -c fix; edit early")
