@@ -72,7 +72,7 @@ func newSearch(b *branches, changes []change) search {
 // lost picks the lost facts from those that their targets lack, and from those that were reverted.
 func (s search) lost(lacking, reverted []*fact) []*fact {
 	byHome := map[string][]*fact{}
-	for _, f := range lacking {
+	for _, f := range s.withoutPastStatuses(lacking) {
 		byHome[s.home(f.Branch).Commit] = append(byHome[s.home(f.Branch).Commit], f)
 	}
 	// Each suspect is judged by the history of one tip, or under "" of them all.
@@ -109,6 +109,18 @@ func (s search) lost(lacking, reverted []*fact) []*fact {
 	}
 	slices.SortFunc(lost, oldestFirst)
 	return lost
+}
+
+// withoutPastStatuses drops what went with a status that has since been followed by another, such as who submitted a
+// task that is now completed. If another clone squashed the branch, this one never saw the commit that did that.
+func (s search) withoutPastStatuses(lacking []*fact) []*fact {
+	past := map[[2]string]bool{} // by subject and branch
+	for _, f := range lacking {
+		if f.Field == "status" && !s.restorable(f) {
+			past[[2]string{f.Subject, f.Branch}] = true
+		}
+	}
+	return slices.DeleteFunc(lacking, func(f *fact) bool { return f.GoesWithStatus() && past[[2]string{f.Subject, f.Branch}] })
 }
 
 // restorable reports whether putting a fact back would overwrite nothing newer.

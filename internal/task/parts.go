@@ -16,6 +16,11 @@ type Part struct{ Field, Item string }
 // IsProgress reports whether the part is a progress entry.
 func (p Part) IsProgress() bool { return p.Field == progressKey }
 
+// GoesWithStatus reports whether the part says something only of the present status, as a reason does.
+func (p Part) GoesWithStatus() bool {
+	return slices.ContainsFunc(taskSchema, func(f field) bool { return f.key == p.Field && (f.above == "status" || f.below == "status") })
+}
+
 // Parts gives the value of each part of a task's file or a list's README. The
 // spec and the closure are there both whole and by line.
 func Parts(path string, data []byte) (map[Part]string, error) {
