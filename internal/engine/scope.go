@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"gittasks/gitstore"
 	"gittasks/gitstore/write"
 	"gittasks/internal/claims"
 	"gittasks/internal/fault"
@@ -19,6 +20,8 @@ type Scope struct {
 	Store    *store.Snapshot
 	Claims   *claims.Set
 	namedTag string // the tag, as the caller named it
+	// storeDeleted is set if the worktree lacks a store that its commit has.
+	storeDeleted bool
 
 	// ReportsProblems is set by an operation whose data is the problems themselves.
 	ReportsProblems bool
@@ -47,6 +50,9 @@ func View[T any](ctx context.Context, e Engine, use func(*Scope) (T, error)) (Re
 func (s *Scope) addReadWarnings() {
 	if write.Interrupted(s.Repo) {
 		s.Warn("a change was interrupted; the next change will finish or discard it")
+	}
+	if s.storeDeleted {
+		s.Warn("%s has been deleted; `git checkout HEAD -- %[1]s` at the top of the worktree brings it back", task.Dir)
 	}
 	s.warnOfLosses()
 	s.warnOfProblems()
@@ -79,6 +85,10 @@ func (e Engine) LoadScope(session *Session) (s *Scope, err error) {
 	s = &Scope{Session: session, Claims: &claims.Set{}, namedTag: e.Tag}
 	if s.Tag, s.Store, err = e.ResolveTag(session); err != nil {
 		return nil, err
+	}
+	if !s.Store.Exists() && s.Tag.Place.Worktree != "" {
+		_, absent := s.Repo.Snapshot(gitstore.Place{Commit: s.Tag.Place.Commit}).Read(s.Ctx, task.ConfigPath, task.MaxFileBytes)
+		s.storeDeleted = absent == nil
 	}
 	if e.At == "" { // Claims have no history, and a past revision shows deferrals as they were.
 		s.Store = s.Store.On(s.Today())

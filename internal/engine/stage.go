@@ -182,8 +182,14 @@ func (tx *Tx) SetStatus(t task.Task, step task.Step) error {
 	return nil
 }
 
-// EnsureStore stages the files that make a store, where they are missing.
+// EnsureStore stages the files that make a store, where they are missing. It does not replace
+// settings that were deleted by hand, which may have been a slip.
 func (tx *Tx) EnsureStore(name, description string) error {
+	if tx.storeDeleted {
+		return fault.New(fault.Conflict, "%s has been deleted, and that is not committed", task.Dir).
+			Remedy("To bring it back, run at the top of the worktree: git checkout HEAD -- %s", task.Dir).
+			Remedy("To start afresh, commit the deletion first.")
+	}
 	for file, content := range map[string][]byte{
 		task.ConfigPath:     config.Render(name, description),
 		task.AttributesPath: []byte(task.Attributes),
