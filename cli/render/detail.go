@@ -62,6 +62,9 @@ func (p Printer) Detail(d engine.Detail) {
 	linked("named in", d.MentionedBy)
 	fact("created", term.Plain, LocalTime(d.Created))
 	fact("changed", term.Plain, LocalTime(d.Changed))
+	if d.StoredOn != "" {
+		d.Path += " on the branch " + d.StoredOn
+	}
 	fact("file", term.Plain, d.Path)
 	p.texts(d.Texts)
 	if d.Newer != nil {

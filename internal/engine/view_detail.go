@@ -13,6 +13,8 @@ type Detail struct {
 	Texts
 	Imported string `json:"imported,omitempty"` // a YAML document
 	Newer    *Newer `json:"newer,omitempty"`
+	// StoredOn is the branch that has the file, if no worktree does.
+	StoredOn string `json:"-"`
 
 	Ancestors    []Link `json:"ancestors,omitempty"` // from the top level down
 	Children     []Link `json:"children,omitempty"`
@@ -69,8 +71,12 @@ func (s *Scope) Detail(ref string) (Detail, error) {
 	newer, err := s.newer(whole, texts.Comments)
 	ancestors := slices.Collect(n.Up.Lineage())
 	slices.Reverse(ancestors)
+	storedOn := s.Tag.Place.Branch
+	if s.Tag.Place.Worktree != "" {
+		storedOn = ""
+	}
 	return Detail{
-		Task: s.Row(n), Texts: texts, Imported: whole.Imported, Newer: newer,
+		Task: s.Row(n), Texts: texts, Imported: whole.Imported, Newer: newer, StoredOn: storedOn,
 		Ancestors: links(ancestors), Children: links(n.Children), Dependencies: links(n.Needs), Dependents: links(s.Store.Graph().Dependents(n)),
 	}, err
 }

@@ -51,7 +51,9 @@ func MoveMany(ctx context.Context, e engine.Engine, refs []string, req MoveReque
 	switch {
 	case to == Destination{}:
 		return engine.Reply[[]engine.Detail]{}, fault.New(fault.Usage, "there is nowhere to move the task to").
-			Remedy(`Give parent_id (--parent; "" is the top level), after, first or to_tag (--to-tag). The tag says only where the task is now.`)
+			Remedy(`To put it under another task, give parent_id (--parent). "" is the top level.`).
+			Remedy("To reorder it among its siblings, give after (--after) or first (--first).").
+			Remedy("To move it to another list or branch, give to_tag (--to-tag).")
 	case to.First && to.After != "":
 		return engine.Reply[[]engine.Detail]{}, fault.New(fault.Usage, "the task cannot go to two places").
 			Remedy("Give either a sibling to follow or the first place.")

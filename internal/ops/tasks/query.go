@@ -81,8 +81,8 @@ func list(ctx context.Context, e engine.Engine, q Query, withTimes bool) (engine
 				rows = append(rows, more...)
 			}
 		}
-		if !s.Store.Exists() {
-			s.Advise("There are no tasks here yet. Add one with %s.", s.CommandHint("add TITLE"))
+		if s.Store.Graph().Len() == 0 && len(rows) == 0 {
+			s.Advise("There are no tasks here yet. Add one with %s, or bring in another tool's with `git tasks import .`.", s.CommandHint("add TITLE"))
 		}
 		return rows, nil
 	})
