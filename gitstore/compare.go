@@ -1,30 +1,28 @@
 package gitstore
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"path"
-	"strings"
 
 	"gittasks/gitstore/internal/fspath"
 	"gittasks/internal/fault"
 )
 
 // Comparer compares many commits with one. Repo.Changes decodes and keeps every tree that it meets, which for
-// hundreds of commits of a large folder is a gigabyte. A Comparer keeps only the base's, and decodes only what differs.
+// hundreds of commits of a large folder is a gigabyte. A Comparer keeps only the base's, still encoded.
 type Comparer struct {
 	repo *Repo
 	dir  string
 	skip func(dir string) bool
 	base entry
-	kept map[string][]byte // the base's trees, by ID
+	kept map[string]string // the base's trees, by ID
 }
 
 // Comparer compares the files below dir, but for the folders that skip names, with those of a base commit.
 func (r *Repo) Comparer(ctx context.Context, base, dir string, skip func(dir string) bool) (*Comparer, error) {
 	top, err := r.entryAt(ctx, base, dir)
-	return &Comparer{repo: r, dir: dir, skip: skip, base: top, kept: map[string][]byte{}}, err
+	return &Comparer{repo: r, dir: dir, skip: skip, base: top, kept: map[string]string{}}, err
 }
 
 // Differing lists, by path, the files that a commit has otherwise than the base. One that it lacks has no Blob.
@@ -55,21 +53,22 @@ func (c *Comparer) compare(ctx context.Context, name string, base, other entry, 
 	if base.blob() != "" || other.blob() != "" {
 		files = append(files, File{Path: name, Stamp: Stamp{Blob: other.blob()}, Link: other.mode == modeLink})
 	}
+	objects := c.repo.objects
 	left, known := c.kept[base.id]
 	if !known {
-		if left, err = c.encoded(ctx, base); err != nil {
+		if left, err = objects.encodedTree(ctx, base); err != nil {
 			return nil, err
 		}
 		c.kept[base.id] = left
 	}
-	right, err := c.encoded(ctx, other)
+	right, err := objects.encodedTree(ctx, other)
 	for err == nil && len(left)+len(right) > 0 {
-		leftSize, rightSize := c.firstSize(left), c.firstSize(right)
+		a, leftSize := objects.firstEntry(left)
+		b, rightSize := objects.firstEntry(right)
 		if leftSize < 0 || rightSize < 0 {
 			return nil, damagedObject(other.hash())
 		}
-		if !bytes.Equal(left[:leftSize], right[:rightSize]) {
-			a, b := decodeEntry(left[:leftSize]), decodeEntry(right[:rightSize])
+		if left[:leftSize] != right[:rightSize] {
 			inner := a.name
 			if order := compareEntries(a, b); rightSize == 0 || leftSize > 0 && order < 0 {
 				b, rightSize = entry{}, 0
@@ -83,30 +82,4 @@ func (c *Comparer) compare(ctx context.Context, name string, base, other entry, 
 		left, right = left[leftSize:], right[rightSize:]
 	}
 	return files, err
-}
-
-func (c *Comparer) encoded(ctx context.Context, folder entry) ([]byte, error) {
-	if !folder.isFolder() {
-		return nil, nil
-	}
-	return c.repo.objects.read(ctx, folder.hash(), treeObject, noLimit)
-}
-
-// firstSize gives the length of a tree's first entry: 0 if it has none, and -1 if that is cut short.
-func (c *Comparer) firstSize(tree []byte) int {
-	if len(tree) == 0 {
-		return 0
-	}
-	nameEnd := bytes.IndexByte(tree, 0)
-	if size := nameEnd + 1 + c.repo.objects.hashSize; nameEnd >= 0 && size <= len(tree) {
-		return size
-	}
-	return -1
-}
-
-func decodeEntry(encoded []byte) (e entry) {
-	mode, rest, _ := strings.Cut(string(encoded), " ")
-	e.mode = strings.TrimPrefix(mode, "0") // Some old tools padded a folder's mode with a zero.
-	e.name, e.id, _ = strings.Cut(rest, "\x00")
-	return e
 }

@@ -102,26 +102,44 @@ func (s *objectStore) children(ctx context.Context, folder entry) (tree, error) 
 		s.trees.Store(folder.id, kept)
 		return kept, nil
 	}
-	data, err := s.read(ctx, folder.hash(), treeObject, noLimit)
+	rest, err := s.encodedTree(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
-	t := make(tree, 0, len(data)/(s.hashSize+24))
-	// Nothing writes to data again, so the entries can share its memory.
-	for rest := unsafe.String(unsafe.SliceData(data), len(data)); rest != ""; rest = rest[s.hashSize:] {
-		var e entry
-		e.mode, rest, _ = strings.Cut(rest, " ")
-		e.name, rest, _ = strings.Cut(rest, "\x00")
-		if len(rest) < s.hashSize {
+	t := make(tree, 0, len(rest)/(s.hashSize+24))
+	for rest != "" {
+		e, size := s.firstEntry(rest)
+		if size < 0 {
 			return nil, damagedObject(folder.hash())
 		}
-		// Some old tools padded a folder's mode with a zero.
-		e.mode, e.id = strings.TrimPrefix(e.mode, "0"), rest[:s.hashSize]
-		t = append(t, e)
+		t, rest = append(t, e), rest[size:]
 	}
 	s.trees.Store(folder.id, t)
 	s.keepTree(ctx, folder.id, t)
 	return t, nil
+}
+
+// encodedTree gives a folder's tree as git stores it, and "" for anything else.
+func (s *objectStore) encodedTree(ctx context.Context, folder entry) (string, error) {
+	if !folder.isFolder() {
+		return "", nil
+	}
+	data, err := s.read(ctx, folder.hash(), treeObject, noLimit)
+	return unsafe.String(unsafe.SliceData(data), len(data)), err // Nothing writes to data again.
+}
+
+// firstEntry decodes the start of a tree. The size is 0 if the tree is empty, and -1 if the entry is cut short.
+func (s *objectStore) firstEntry(encoded string) (_ entry, size int) {
+	head, rest, _ := strings.Cut(encoded, "\x00")
+	switch {
+	case encoded == "":
+		return entry{}, 0
+	case len(rest) < s.hashSize:
+		return entry{}, -1
+	}
+	mode, name, _ := strings.Cut(head, " ")
+	// Some old tools padded a folder's mode with a zero.
+	return entry{strings.TrimPrefix(mode, "0"), name, rest[:s.hashSize]}, len(head) + 1 + s.hashSize
 }
 
 // rootOf is the top folder of a commit, and absent for "".
