@@ -84,6 +84,7 @@ type planner struct {
 	planned map[string]bool // folded paths
 	broken  map[string]bool // the folded IDs of the broken tasks that are restored
 
+	received      map[string]int // how many new tasks each list has
 	redacted      map[*source.Item]bool
 	redactedLists map[*source.List]bool
 }
@@ -99,7 +100,7 @@ func Plan(s *source.Source, target Target, progress source.Progress) ([]source.F
 		From: s.Tool, Path: s.Path, Statuses: map[task.Status]int{},
 		Lists: []ListCount{}, Repairs: []source.Repair{}, Differing: []Difference{}, FinishedThere: []string{}, LeftBehind: append([]string{}, s.LeftBehind...),
 	}}
-	p.redacted, p.redactedLists = map[*source.Item]bool{}, map[*source.List]bool{}
+	p.received, p.redacted, p.redactedLists = map[string]int{}, map[*source.Item]bool{}, map[*source.List]bool{}
 	if err := p.redact(); err != nil {
 		return nil, Report{}, err
 	}
@@ -125,8 +126,11 @@ func Plan(s *source.Source, target Target, progress source.Progress) ([]source.F
 	if err := p.takeTicks(); err != nil {
 		return nil, Report{}, err
 	}
+	// Each item is freed as its file is made.
+	p.Items, p.byID, p.earlier = nil, nil, nil
 	for i, it := range p.added {
 		progress.Report("Converting", i, len(p.added))
+		p.added[i] = nil
 		if err := p.addTask(it); err != nil {
 			return nil, Report{}, err
 		}
@@ -258,11 +262,27 @@ func (p *planner) link() {
 	}
 }
 
-// merged is the graph as it will be after the import.
+// merged is the graph as it will be after the import. To save memory, it lacks the new tasks that have no links, and so are on no cycle.
 func (p *planner) merged() *task.Graph {
-	nodes := make([]task.Node, 0, p.target.Graph.Len()+len(p.added))
+	linked := map[string]bool{}
+	note := func(m *task.Meta) {
+		for _, id := range append([]string{m.Parent}, m.DependsOn...) {
+			if id != "" {
+				linked[task.Fold(id)], linked[task.Fold(m.ID)] = true, true
+			}
+		}
+	}
 	for _, it := range p.added {
-		nodes = append(nodes, task.Node{Meta: it.Meta})
+		note(&it.Meta)
+	}
+	for n := range p.target.Graph.All() {
+		note(&n.Meta)
+	}
+	nodes := make([]task.Node, 0, p.target.Graph.Len()+min(len(linked), len(p.added)))
+	for _, it := range p.added {
+		if linked[task.Fold(it.ID)] {
+			nodes = append(nodes, task.Node{Meta: it.Meta})
+		}
 	}
 	for n := range p.target.Graph.All() {
 		nodes = append(nodes, task.Node{Meta: n.Meta})

@@ -36,7 +36,6 @@ func (p *planner) addTask(it *source.Item) (err error) {
 	} else {
 		data, err = task.Render(it.Task)
 	}
-	it.Body, it.Markdown = task.Body{}, nil // The file holds the long texts from now on.
 	if err == nil {
 		err = p.addComments(task.TaskCommentsDir(it.ID), it.Comments)
 	}
@@ -46,6 +45,9 @@ func (p *planner) addTask(it *source.Item) (err error) {
 	p.out = append(p.out, source.File{Path: it.Path, Data: data})
 	if p.redacted[it] {
 		p.report.Redacted = append(p.report.Redacted, it.ID)
+	}
+	if p.received[it.List]++; p.received[it.List] == 1 {
+		p.report.Lists = append(p.report.Lists, ListCount{Name: it.List})
 	}
 	p.report.Imported++
 	p.report.Statuses[it.Status]++
@@ -87,19 +89,13 @@ func (p *planner) addComments(dir string, comments []source.Comment) error {
 
 // addLists plans the README of each list that is new, and counts its tasks.
 func (p *planner) addLists() error {
-	received := map[string]int{}
-	for _, it := range p.added {
-		if received[it.List]++; received[it.List] == 1 {
-			p.report.Lists = append(p.report.Lists, ListCount{Name: it.List})
-		}
-	}
 	for i, l := range p.report.Lists {
-		p.report.Lists[i].Imported = received[l.Name]
+		p.report.Lists[i].Imported = p.received[l.Name]
 	}
 	for _, l := range p.Lists {
 		name := p.names[l.Name]
 		// A repeated import must not bring back a list that was removed.
-		if received[name] == 0 && p.report.Skipped > 0 {
+		if p.received[name] == 0 && p.report.Skipped > 0 {
 			continue
 		}
 		if err := p.addList(l, name); err != nil {

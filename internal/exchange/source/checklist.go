@@ -105,6 +105,7 @@ type checklistReader struct {
 	byNumber map[string]*Item
 	position map[*Item]int      // in items
 	texts    map[*Item][]string // that placeText has yet to add to specs
+	after    map[*Item][]*Item  // what each waits for
 	spanned  int                // how many dependencies ranges have given
 }
 
@@ -139,7 +140,7 @@ func (s *Source) readChecklist(file checklistFile, text string, doc *checklist.D
 	}
 	s.Tool = cmp.Or(s.Tool, file.tool)
 	s.ours = file.ours
-	c := &checklistReader{Source: s, file: file, byNumber: map[string]*Item{}, position: map[*Item]int{}, texts: map[*Item][]string{}}
+	c := &checklistReader{Source: s, file: file, byNumber: map[string]*Item{}, position: map[*Item]int{}, texts: map[*Item][]string{}, after: map[*Item][]*Item{}}
 	within := place{status: s.sectionStatus(front.Get("status").Text)}
 	if file.archived {
 		within.status = task.Cancelled
@@ -245,7 +246,7 @@ func (c *checklistReader) readChildren(n *checklist.Node, within place) (sibling
 		}
 	}
 	if c.file.tool == SpecKit {
-		inSequence(siblings)
+		c.inSequence(siblings)
 	}
 	return siblings, nil
 }
@@ -368,13 +369,13 @@ func (c *checklistReader) readMark(it *Item, mark string, ofSection task.Status)
 }
 
 // inSequence orders siblings as spec-kit does: each waits for those before it, except that a run of parallel ones starts together.
-func inSequence(siblings []*Item) {
+func (c *checklistReader) inSequence(siblings []*Item) {
 	var before, run []*Item
 	for _, it := range siblings {
 		if len(run) > 0 && (!it.parallel || !run[0].parallel) {
 			before, run = run, nil
 		}
-		it.after, run = before, append(run, it)
+		c.after[it], run = before, append(run, it)
 	}
 }
 
@@ -409,7 +410,7 @@ func (c *checklistReader) finishItems() error {
 		if it.up != nil {
 			it.ParentLink = it.up.link()
 		}
-		for _, needed := range it.after {
+		for _, needed := range c.after[it] {
 			it.Needs = append(it.Needs, needed.link())
 		}
 		if !it.Group {

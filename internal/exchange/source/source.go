@@ -125,12 +125,10 @@ type Item struct {
 	OddStatus   string // the source's, if it suggests none of ours
 	Group       bool   // a heading of a checklist, which is no work by itself
 
+	parallel    bool  // it starts together with the boxes beside it
+	up          *Item // the box or heading above it
 	origin      origin
 	publishedAs string
-	// These place a box in its checklist.
-	up       *Item
-	after    []*Item
-	parallel bool
 }
 
 // PublishedAs is the ID of the task that an issue says it was made from, or "".
