@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -100,15 +101,16 @@ func (b *Batch) Flush(ctx context.Context) error {
 	b.objects = nil
 	if len(objects) >= packFrom {
 		b.folders = append(b.folders, r.commonPath("objects/pack"))
-		return r.Git("index-pack", "--stdin").WithInput(b.pack(objects)).Run(ctx)
+		return r.Git("index-pack", "--stdin").WithInputFrom(func(w io.Writer) { b.writePack(w, objects) }).Run(ctx)
 	}
 	for _, object := range objects {
 		b.folders = append(b.folders, filepath.Dir(b.store.loosePath(object.hash)))
 	}
 	if len(objects) > 0 && r.gitMustWriteObjects() {
-		pack := b.pack(objects)
-		b.LooseBytes += int64(len(pack) + len(objects)*diskBlock)
-		return despiteGC(func() error { return r.Git("unpack-objects", "-q").WithInput(pack).Run(ctx) })
+		var pack bytes.Buffer
+		b.writePack(&pack, objects)
+		b.LooseBytes += int64(pack.Len() + len(objects)*diskBlock)
+		return despiteGC(func() error { return r.Git("unpack-objects", "-q").WithInput(pack.Bytes()).Run(ctx) })
 	}
 	// A small object takes a disk block anyway, and compressing a large tree takes longer than
 	// the rest of a commit. Git compresses them when it packs.
@@ -159,8 +161,8 @@ func writeLoose(path string, data []byte) error {
 	return nil
 }
 
-// deflate appends one zlib stream to a buffer.
-func deflate(with *zlib.Writer, out *bytes.Buffer, parts ...[]byte) {
+// deflate writes one zlib stream.
+func deflate(with *zlib.Writer, out io.Writer, parts ...[]byte) {
 	with.Reset(out)
 	for _, part := range parts {
 		_, _ = with.Write(part)
@@ -168,11 +170,13 @@ func deflate(with *zlib.Writer, out *bytes.Buffer, parts ...[]byte) {
 	_ = with.Close()
 }
 
-// pack encodes objects in git's pack format, without deltas.
-func (b *Batch) pack(objects []newObject) []byte {
+// writePack encodes objects in git's pack format, without deltas.
+func (b *Batch) writePack(w io.Writer, objects []newObject) {
 	const version = 2
 	header := binary.BigEndian.AppendUint32([]byte("PACK"), version)
-	pack := bytes.NewBuffer(binary.BigEndian.AppendUint32(header, uint32(len(objects))))
+	checksum := b.store.newDigest()
+	pack := io.MultiWriter(w, checksum)
+	_, _ = pack.Write(binary.BigEndian.AppendUint32(header, uint32(len(objects))))
 	quick, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
 	for _, object := range objects {
 		// The type and the size's low four bits, then the rest of the size as a varint.
@@ -182,10 +186,8 @@ func (b *Batch) pack(objects []newObject) []byte {
 			entry[0] |= 0x80
 			entry = binary.AppendUvarint(entry, size>>4)
 		}
-		pack.Write(entry)
+		_, _ = pack.Write(entry)
 		deflate(quick, pack, object.data)
 	}
-	checksum := b.store.newDigest()
-	checksum.Write(pack.Bytes())
-	return checksum.Sum(pack.Bytes())
+	_, _ = w.Write(checksum.Sum(nil))
 }

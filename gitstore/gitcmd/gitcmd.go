@@ -3,6 +3,7 @@
 package gitcmd
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -29,6 +30,7 @@ type Command struct {
 	args    []string
 	env     []string
 	input   []byte
+	write   func(io.Writer)
 	// outlives and inherited are set by Outliving.
 	outlives  bool
 	inherited *os.File
@@ -84,6 +86,12 @@ func (c *Command) WithIndex(path string) *Command {
 // WithInput gives git its standard input.
 func (c *Command) WithInput(input []byte) *Command {
 	c.input = input
+	return c
+}
+
+// WithInputFrom is WithInput for what is too large to hold. Write may ignore errors, since git reports an input that is cut short.
+func (c *Command) WithInputFrom(write func(io.Writer)) *Command {
+	c.write = write
 	return c
 }
 
@@ -155,6 +163,15 @@ func (c *Command) Stream(ctx context.Context, out io.Writer) error {
 	cmd.Stdout, cmd.Stderr = out, &stderr
 	if c.input != nil {
 		cmd.Stdin = bytes.NewReader(c.input)
+	} else if c.write != nil {
+		read, write := io.Pipe()
+		defer func() { _ = read.Close() }() // which frees the writer, if git has stopped reading
+		go func() {
+			buffered := bufio.NewWriterSize(write, 64<<10)
+			c.write(buffered)
+			_ = write.CloseWithError(buffered.Flush())
+		}()
+		cmd.Stdin = read
 	}
 	start := time.Now()
 	err := cmd.Run()

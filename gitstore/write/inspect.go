@@ -49,6 +49,7 @@ func (w *checkoutWrite) inspect(ctx context.Context, c gitstore.Change) (err err
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	w.Files = slices.Grow(w.Files, len(c.Edits))
 	for _, edit := range c.Edits {
 		if err := in.addEdit(ctx, edit); err != nil {
 			return err
