@@ -52,11 +52,16 @@ func TestABackupHoldsBrokenAndHiddenFiles(t *testing.T) {
 	other.Tasks("undo")
 	sameValue(t, "files after an undo", other.Git("ls-files", ".tasks"), ".tasks/.gitattributes\n.tasks/config.yml")
 
-	shared := testrepo.New(t)
-	shared.Tasks("init", "--no-hooks")
-	shared.Tasks("share")
-	mustImport(t, shared, backup)
-	sameValue(t, "a shared backlog's backup", strings.TrimSpace(shared.Tasks("export")), strings.TrimSpace(exported.Stdout))
+	t.Run("in a shared backlog", func(t *testing.T) {
+		testrepo.Long(t)
+		shared := testrepo.New(t)
+		shared.Tasks("init", "--no-hooks")
+		shared.Tasks("share")
+		mustImport(t, shared, backup)
+		sameValue(t, "its backup", strings.TrimSpace(shared.Tasks("export")), strings.TrimSpace(exported.Stdout))
+		shared.Tasks("undo")
+		sameValue(t, "problems after an undo", shared.Run(testrepo.Binary(t), "check").Code, 0)
+	})
 }
 
 func TestAnExportThatLacksAFileFails(t *testing.T) {
