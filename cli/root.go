@@ -46,14 +46,13 @@ type app struct {
 // Main runs one command on the process's standard streams, and returns its exit code.
 func Main(args []string) int {
 	delayFirstCollection()
-	allowFourThreads()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// The first signal asks for a clean stop, and a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
 	a := &app{in: os.Stdin, out: render.Printer{Printer: term.New(os.Stdout, os.Getenv)}, err: term.New(os.Stderr, os.Getenv), getenv: os.Getenv}
-	root := a.root()
+	root := a.root(args...)
 	root.SetArgs(markText(root, args))
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		a.completeFlags(root)
@@ -78,7 +77,8 @@ func cutAt(args []string, separator string) (before, after []string) {
 	return args, nil
 }
 
-func (a *app) root() *cobra.Command {
+// root gives the tree of commands. If the arguments begin with the name of one, those after it are left out.
+func (a *app) root(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "git-tasks",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "git tasks"},
@@ -90,6 +90,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:       true,
 		DisableAutoGenTag:  true,
 		DisableSuggestions: true,
+		CompletionOptions:  cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			if a.verbose || a.getenv("GIT_TASKS_DEBUG") != "" {
 				slog.SetLogLoggerLevel(slog.LevelDebug)
@@ -115,34 +116,47 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.verbose, "verbose", false, "trace operations and git commands on stderr")
 	_ = root.RegisterFlagCompletionFunc("tag", a.completeTags) // fails only for a flag that does not exist
 
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Read tasks:", []*cobra.Command{a.listCommand(), a.treeCommand(), a.showCommand(), a.nextCommand(), a.searchCommand()}},
-		{"Change tasks:", []*cobra.Command{
-			a.addCommand(), a.startCommand(), a.progressCommand(), a.doneCommand(), a.statusCommand(), a.deferCommand(), a.releaseCommand(),
-			a.commentCommand(), a.editCommand(), a.depCommand(), a.moveCommand(), a.rmCommand(),
-		}},
-		{"Review and questions:", []*cobra.Command{a.submitCommand(), a.approveCommand(), a.rejectCommand(), a.askCommand(), a.answerCommand()}},
-		{"Oversee:", []*cobra.Command{a.inboxCommand(), a.standupCommand(), a.boardCommand()}},
-		{"Branches and history:", []*cobra.Command{
-			a.syncCommand(), a.tagCommand(), a.logCommand(), a.diffCommand(), a.undoCommand(), a.tidyCommand(), a.rescueCommand(), a.checkCommand(),
-		}},
-		{"Agents:", []*cobra.Command{
-			a.mcpCommand(), a.serveCommand(), a.setupCommand(), a.doctorCommand(), a.primeCommand(), a.agentCommand(), a.planCommand(), a.modelsCommand(), a.designCommand(), a.runCommand(),
-		}},
-		{"Set up, move in and out:", []*cobra.Command{
-			a.initCommand(), a.shareCommand(), a.hooksCommand(), a.importCommand(), a.exportCommand(), a.issuesCommand(), a.demoCommand(), a.completionCommand(), a.versionCommand(),
-		}},
-	} {
+	for _, group := range a.groups() {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range group.commands {
+		for _, build := range group.commands {
+			command := build()
 			command.GroupID = group.title
 			root.AddCommand(command)
+			// Building the rest would take a twentieth of a small read's time.
+			if len(args) > 0 && args[0] == command.Name() {
+				return root
+			}
 		}
 	}
 	return root
+}
+
+// group is a heading in the help, and a function that builds each of its commands.
+type group struct {
+	title    string
+	commands []func() *cobra.Command
+}
+
+func (a *app) groups() []group {
+	type build = func() *cobra.Command
+	return []group{
+		{"Read tasks:", []build{a.listCommand, a.treeCommand, a.showCommand, a.nextCommand, a.searchCommand}},
+		{"Change tasks:", []build{
+			a.addCommand, a.startCommand, a.progressCommand, a.doneCommand, a.statusCommand, a.deferCommand, a.releaseCommand,
+			a.commentCommand, a.editCommand, a.depCommand, a.moveCommand, a.rmCommand,
+		}},
+		{"Review and questions:", []build{a.submitCommand, a.approveCommand, a.rejectCommand, a.askCommand, a.answerCommand}},
+		{"Oversee:", []build{a.inboxCommand, a.standupCommand, a.boardCommand}},
+		{"Branches and history:", []build{
+			a.syncCommand, a.tagCommand, a.logCommand, a.diffCommand, a.undoCommand, a.tidyCommand, a.rescueCommand, a.checkCommand,
+		}},
+		{"Agents:", []build{
+			a.mcpCommand, a.serveCommand, a.setupCommand, a.doctorCommand, a.primeCommand, a.agentCommand, a.planCommand, a.modelsCommand, a.designCommand, a.runCommand,
+		}},
+		{"Set up, move in and out:", []build{
+			a.initCommand, a.shareCommand, a.hooksCommand, a.importCommand, a.exportCommand, a.issuesCommand, a.demoCommand, a.completionCommand, a.versionCommand,
+		}},
+	}
 }
 
 // parent is a command that only holds others. Unlike cobra's own, it takes an

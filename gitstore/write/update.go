@@ -106,6 +106,7 @@ func (u *update) attempt(ctx context.Context, lock *Lock) (written outcome, err 
 			return written, err
 		}
 	}
+	allowFourThreads()
 	if change.Place.Worktree == "" || change.NewBranch || change.Ref != "" || len(change.Edits) == 0 {
 		written.Result, err = u.writeRefs(ctx, lock, change)
 		return written, err
