@@ -38,9 +38,10 @@ func TestABackupHoldsBrokenAndHiddenFiles(t *testing.T) {
 	}
 	exported := r.Run(testrepo.Binary(t), "export")
 	sameValue(t, "exit code", exported.Code, 0)
-	sameValue(t, "an ignored file is in the backup", strings.Contains(exported.Stdout, "private.md") || strings.Contains(exported.Stdout, "/.env"), false)
+	sameValue(t, "an ignored attachment is in the backup", strings.Contains(exported.Stdout, "_research/private.md") || strings.Contains(exported.Stdout, "/.env"), false)
 	sameValue(t, "the warning names it", strings.Contains(exported.Stderr, ".tasks/.env"), true)
 
+	r.Git("add", "--force", ".tasks/private.md") // An ignored task is a task like the others.
 	backup := sourceFile(t, "backup.json", exported.Stdout)
 	other := testrepo.New(t)
 	other.Tasks("init", "--no-hooks")

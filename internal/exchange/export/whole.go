@@ -14,46 +14,36 @@ import (
 
 // This file reads a whole store for a backup.
 
-// storePaths gives every file of the store, beginning with the tasks in their order. It leaves out what sharing keeps
-// for itself, and what git ignores: that is private, and a restore would commit it.
+// storePaths gives every file of the store, beginning with the tasks in their order. It leaves out what sharing keeps for
+// itself, and attachments that git ignores, such as a .env. An ignored task stays in, since a backup is the only other copy of it.
 func (g *gatherer) storePaths(s *engine.Scope, tasks []*task.Node) ([]string, error) {
 	stored, ignored, err := s.Store.StoredFiles(s.Ctx)
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(ignored, task.ConfigPath) { // If that is because the whole store is ignored, the backup would be empty.
-		if err := s.Repo.CheckUsableDir(s.Ctx, task.Dir, task.ConfigPath); err != nil {
-			return nil, err
-		}
-	}
-	if len(ignored) > 0 {
-		s.Warn("what git ignores is no part of a backup: %s", task.Few(ignored))
-	}
-	done := map[string]bool{}
-	for _, file := range ignored {
-		done[path.Clean(file)] = true
-	}
-	var paths []string
-	isNew := func(file string) bool {
-		for at := file; at != "."; at = path.Dir(at) {
-			if done[at] {
-				return false
-			}
-		}
-		done[file] = true
-		return true
-	}
+	var paths, private []string
+	listed, isIgnored := map[string]bool{}, map[string]bool{}
 	for _, n := range tasks {
-		if isNew(n.Path) {
-			paths = append(paths, n.Path)
-		} else {
-			g.tasks--
-		}
+		paths, listed[n.Path] = append(paths, n.Path), true
+	}
+	for _, file := range ignored {
+		isIgnored[path.Clean(file)] = true
 	}
 	for _, file := range stored {
-		if !task.Housekeeping(file.Path) && isNew(file.Path) {
+		hidden := false
+		for at := file.Path; at != "." && !hidden; at = path.Dir(at) {
+			hidden = isIgnored[at]
+		}
+		switch {
+		case listed[file.Path] || task.Housekeeping(file.Path):
+		case hidden && file.Path != task.ConfigPath && (file.Link || task.Locate(file.Path).Kind == task.OtherFile):
+			private = append(private, file.Path)
+		default:
 			paths = append(paths, file.Path)
 		}
+	}
+	if len(private) > 0 {
+		s.Warn("git ignores these attachments, so they are no part of the backup: %s", task.Few(private))
 	}
 	for _, problem := range s.Store.Problems() {
 		if problem.Kind == task.TooDeep {
