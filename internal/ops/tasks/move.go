@@ -51,9 +51,9 @@ func MoveMany(ctx context.Context, e engine.Engine, refs []string, req MoveReque
 	switch {
 	case to == Destination{}:
 		return engine.Reply[[]engine.Detail]{}, fault.New(fault.Usage, "there is nowhere to move the task to").
+			Remedy("To move it to another list or branch, give to_tag (--to-tag).").
 			Remedy(`To put it under another task, give parent_id (--parent). "" is the top level.`).
-			Remedy("To reorder it among its siblings, give after (--after) or first (--first).").
-			Remedy("To move it to another list or branch, give to_tag (--to-tag).")
+			Remedy("To reorder it among its siblings, give after (--after) or first (--first).")
 	case to.First && to.After != "":
 		return engine.Reply[[]engine.Detail]{}, fault.New(fault.Usage, "the task cannot go to two places").
 			Remedy("Give either a sibling to follow or the first place.")
