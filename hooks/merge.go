@@ -27,7 +27,7 @@ func MergeFile(ctx context.Context, e engine.Engine, file string, base, ours, th
 		return Merged{}, err
 	}
 	defer repo.Close()
-	search := baseSearch{ctx: ctx, repo: repo, file: file, base: base}
+	search := baseSearch{ctx: ctx, repo: repo, file: file, base: base, tips: map[string][]string{}}
 	if !clean || len(base) == 0 || task.ShareProgress(file, base, ours, theirs) {
 		search.guess = task.FindBase(file, base, ours, theirs, search.history())
 	}

@@ -25,6 +25,7 @@ type baseSearch struct {
 	file string
 	// base is git's. guess is a later one that the file's versions suggest, or nil.
 	base, guess []byte
+	tips        map[string][]string // by a commit that they hold
 	err         error
 }
 
@@ -40,7 +41,7 @@ func (b *baseSearch) bases(ours, theirs []byte) ([][]byte, error) {
 		if !replayed {
 			found = append(b.takenIn(here, there, head.Commit), b.takenIn(there, here, incoming)...)
 		} else if len(there) > 0 && there[0].Hash == incoming && slices.ContainsFunc(here, func(c gitstore.Commit) bool {
-			return maySquash(c) && slices.Equal(b.lastTaken(c, there[:1]), []int{0})
+			return maySquash(c) && !reverted(c, here) && slices.Equal(b.lastTaken(c, there[:1]), []int{0})
 		}) {
 			found = [][]byte{theirs}
 		}
@@ -57,7 +58,7 @@ func (b *baseSearch) takenIn(target, source []gitstore.Commit, tip string) (base
 	var unknown []gitstore.Commit
 	var certain []int
 	for _, squash := range target {
-		if !maySquash(squash) || len(source) == 0 {
+		if !maySquash(squash) || len(source) == 0 || reverted(squash, target) {
 			continue
 		}
 		if certain = b.lastTaken(squash, source); len(certain) > 0 {
@@ -91,6 +92,14 @@ func isMutation(c gitstore.Commit) bool { return engine.ParseTrailers(c.Message)
 
 func maySquash(c gitstore.Commit) bool { return !isMutation(c) && len(c.Parents) < 2 }
 
+// reverted reports whether one of the commits takes a squash back. Merging its branch again then
+// brings back the code, and so must bring back the changes to tasks.
+func reverted(squash gitstore.Commit, commits []gitstore.Commit) bool {
+	return slices.ContainsFunc(commits, func(c gitstore.Commit) bool {
+		return strings.Contains(c.Message, "This reverts commit "+squash.Hash) || strings.HasPrefix(c.Message, `Revert "`+squash.Subject()+`"`)
+	})
+}
+
 // mayHold reports whether a squash that has the rest of the commits may have the first too.
 // It cannot if it is older, or if it quotes the subjects of the rest and not that one.
 func mayHold(squash gitstore.Commit, commits []gitstore.Commit) bool {
@@ -111,44 +120,56 @@ func (b *baseSearch) lastTaken(squash gitstore.Commit, commits []gitstore.Commit
 	if i := slices.IndexFunc(commits, func(c gitstore.Commit) bool { return strings.Contains(squash.Message, "\ncommit "+c.Hash) }); i >= 0 {
 		return []int{i}
 	}
-	tips, err := rewrite.TipsHolding(b.ctx, b.repo, commits[len(commits)-1].Hash)
-	b.fail(err)
-	if len(tips) == 0 {
-		return nil
-	}
+	tips := b.tipsHolding(commits[len(commits)-1].Hash)
 	files := b.diff(squash.FirstParent(), squash.Hash)
-	for _, tip := range tips {
-		if b.squashes(squash, files, tip) {
-			places = append(places, slices.IndexFunc(commits, func(c gitstore.Commit) bool { return b.isAncestor(c.Hash, tip) }))
-		}
-	}
-	return slices.DeleteFunc(places, func(i int) bool { return i < 0 })
-}
-
-// squashes reports whether a commit, which changed these files, is what squashing a tip would give.
-func (b *baseSearch) squashes(squash gitstore.Commit, files []gitstore.FileChange, tip string) bool {
-	if slices.ContainsFunc(files, func(f gitstore.FileChange) bool { return b.blobAt(tip, f.Path) == f.Old }) || b.isAncestor(squash.Hash, tip) {
-		return false
-	}
-	fork, err := b.repo.MergeBase(b.ctx, squash.FirstParent(), tip)
+	// The tip that was squashed has changed each of the squash's files.
+	tips = slices.DeleteFunc(slices.Clone(tips), func(tip string) bool {
+		return slices.ContainsFunc(files, func(f gitstore.FileChange) bool { return b.blobAt(tip, f.Path) == f.Old })
+	})
+	lines, err := rewrite.LinesTo(b.ctx, b.repo, tips, squash, commits)
 	b.fail(err)
-	made := map[string]bool{}
-	for _, own := range b.diff(fork, tip) {
-		made[own.Path] = true
-		before, after := b.blobAt(squash.FirstParent(), own.Path), b.blobAt(squash.Hash, own.Path)
-		if after == own.New {
+	for _, tip := range tips {
+		line, ok := lines[tip]
+		if !ok || line.HasSquash || line.Newest == len(commits) || slices.Contains(places, line.Newest) {
 			continue
 		}
-		if before == own.Old {
-			return false
-		}
-		// Both sides changed the file. We can repeat that merge only for a task.
-		merged, _, err := task.Merge(own.Path, b.read(own.Old), b.read(before), b.read(own.New))
-		if err == nil && !bytes.Equal(merged, b.read(after)) {
-			return false
+		fork, err := line.Fork()
+		if b.fail(err); b.squashes(squash, files, b.diff(fork, tip)) {
+			places = append(places, line.Newest)
 		}
 	}
-	return !slices.ContainsFunc(files, func(f gitstore.FileChange) bool { return !made[f.Path] })
+	return places
+}
+
+func (b *baseSearch) tipsHolding(commit string) []string {
+	if _, known := b.tips[commit]; !known {
+		tips, err := rewrite.TipsHolding(b.ctx, b.repo, commit)
+		b.fail(err)
+		b.tips[commit] = tips
+	}
+	return b.tips[commit]
+}
+
+// squashes reports whether a commit, which changed these files, is what squashing a branch's changes would give.
+func (b *baseSearch) squashes(squash gitstore.Commit, files, branch []gitstore.FileChange) bool {
+	made := map[string]bool{}
+	var byBoth []gitstore.FileChange
+	for _, own := range branch {
+		made[own.Path] = true
+		if b.blobAt(squash.Hash, own.Path) == own.New {
+			continue
+		}
+		if b.blobAt(squash.FirstParent(), own.Path) == own.Old {
+			return false
+		}
+		byBoth = append(byBoth, own)
+	}
+	// Where both sides changed a file, we can repeat the merge only for a task.
+	mergesOtherwise := func(own gitstore.FileChange) bool {
+		merged, _, err := task.Merge(own.Path, b.read(own.Old), b.read(b.blobAt(squash.FirstParent(), own.Path)), b.read(own.New))
+		return err == nil && !bytes.Equal(merged, b.read(b.blobAt(squash.Hash, own.Path)))
+	}
+	return !slices.ContainsFunc(files, func(f gitstore.FileChange) bool { return !made[f.Path] }) && !slices.ContainsFunc(byBoth, mergesOtherwise)
 }
 
 // withBase gives a commit's version, together with what git's base has gained since the commit
@@ -203,12 +224,6 @@ func (b *baseSearch) diff(from, to string) []gitstore.FileChange {
 	files, err := b.repo.Changes(b.ctx, from, to, "")
 	b.fail(err)
 	return files
-}
-
-func (b *baseSearch) isAncestor(commit, tip string) bool {
-	is, err := b.repo.IsAncestor(b.ctx, commit, tip)
-	b.fail(err)
-	return is
 }
 
 func (b *baseSearch) fail(err error) { b.err = cmp.Or(b.err, err) }

@@ -1,6 +1,8 @@
 package main_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -139,5 +141,51 @@ func TestMainCanSetBackWhatAStackedBranchMergedFromIt(t *testing.T) {
 	r.Git("merge", "second")
 	if got := r.Read(a.Path); !strings.Contains(got, "priority: medium") || !strings.Contains(got, "assignee: dev") {
 		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestABranchWhoseSquashWasRevertedCanBeMergedAgain(t *testing.T) {
+	testrepo.Long(t)
+	r := parallelStore(t)
+	a := r.Add("A")
+	r.Git("checkout", "-q", "-b", "first")
+	r.Tasks("edit", a, "--assignee", "dev")
+	r.Tasks("progress", a, "A rebase skips a lone commit that equals the squash")
+	squashWith(r, "first", "quotes")
+	r.Git("revert", "--no-edit", "HEAD")
+	r.Tasks("edit", a, "--priority", "high")
+	for _, join := range []string{"merge", "rebase"} {
+		r.Git("checkout", "-q", "--detach", "first")
+		if r.Git(join, "main"); r.Show(a).Assignee != "dev" || r.Show(a).Priority != "high" {
+			t.Errorf("%s gave %+v", join, r.Show(a))
+		}
+	}
+}
+
+func TestALongReflogCostsAMergeNoMoreProcesses(t *testing.T) {
+	testrepo.Long(t)
+	r := parallelStore(t)
+	a := r.Show(r.Add("A"))
+	r.Git("checkout", "-q", "-b", "first")
+	r.Tasks("edit", a.ID, "--assignee", "dev")
+	r.Git("checkout", "-q", "main")
+	r.Write(a.Path, strings.Replace(r.Read(a.Path), "priority: medium", "priority: high", 1))
+	r.Git("commit", "-am", "docs: edit by hand")
+	processes := func(commits int) int {
+		r.Git("checkout", "-q", "first")
+		for range commits {
+			r.Git("commit", "--allow-empty", "-m", "feat: more")
+		}
+		r.Git("checkout", "-q", "--detach", "main")
+		trace := filepath.Join(t.TempDir(), "trace")
+		r.Run("env", "GIT_TRACE="+trace, "git", "merge", "first")
+		log, err := os.ReadFile(trace)
+		if got := r.Show(a.ID); err != nil || got.Assignee != "dev" || got.Priority != "high" {
+			t.Fatalf("got %+v, %v", got, err)
+		}
+		return strings.Count(string(log), "built-in: git ")
+	}
+	if few, many := processes(1), processes(12); few == 0 || many != few {
+		t.Errorf("git ran %d times with 1 commit, and %d times with 12 more", few, many)
 	}
 }
