@@ -58,9 +58,9 @@ func TestARenamedChecklistIsTheSameAsItChanges(t *testing.T) {
 	report = p.save("docs/plan.md", boxes("defgh"))
 	same(t, "with little left of the first", fmt.Sprint(report.Imported, report.Moved), "3 []")
 	p.remove("docs/plan.md")
-	same(t, "renamed again", fmt.Sprint(p.save("NEXT.md", boxes("cdefghi")).Imported), "1")
+	same(t, "renamed again", fmt.Sprint(p.save("NEXT.md", boxes("cdefgh")).Imported), "0")
 	p.remove("NEXT.md")
-	same(t, "with its first name", fmt.Sprint(p.save("TODO.md", boxes("cdefghi")).Imported), "0")
+	same(t, "with its first name", fmt.Sprint(p.save("TODO.md", boxes("cdefghi")).Imported), "1")
 }
 
 func TestARenamedFeatureIsTheSame(t *testing.T) {
@@ -89,6 +89,8 @@ func TestChecklistsThatShareBoxesStayApart(t *testing.T) {
 		"a copy":                {"abcd", "abcd", true},
 		"a few boxes":           {"abc", "abd", false},
 		"a short one in a long": {"abc", "abcdefgh", false},
+		"from one template":     {"axyz", "bxyz", false},
+		"from a long template":  {"apqrstuvwxyz", "bpqrstuvwxyz", false},
 		"the next release's":    {"ABCD", "abcd", false},
 	} {
 		p := newProject(t)

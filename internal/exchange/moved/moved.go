@@ -61,7 +61,7 @@ type Search struct {
 	Earlier, Now []Box
 	// Exists reports whether a checklist is still where a name says.
 	Exists func(name string) bool
-	// Certain is set when a person has said that these checklists were imported before.
+	// Certain is set when a person has said that this was imported before. Of several checklists, that does not say which.
 	Certain bool
 }
 
@@ -96,17 +96,18 @@ func (s Search) Find() (moves []Move) {
 	for _, m := range slices.SortedFunc(maps.Keys(shared), func(a, b Move) int {
 		return cmp.Or(shared[b]-shared[a], cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
 	}) {
-		if !paired[m.From] && !paired[m.To] && (s.Certain || alike(shared[m], len(earlier[m.From]), len(now[m.To]))) {
+		if !paired[m.From] && !paired[m.To] && (s.Certain && len(now) == 1 || alike(shared[m], len(earlier[m.From]), len(now[m.To]))) {
 			paired[m.From], paired[m.To], moves = true, true, append(moves, m)
 		}
 	}
 	return moves
 }
 
-// alike allows for a list that has grown, or been pruned. A few boxes count only if they are most of both.
+// alike allows for a list that has grown or been pruned, but not both: lists from one template also share most of
+// their boxes, and each has some of its own. A few boxes count only if they are most of the longer list.
 func alike(shared, a, b int) bool {
 	const few = 4
-	return shared*3 > min(a, b)*2 && (shared > few || shared*2 > max(a, b))
+	return shared == min(a, b) && (shared > few || shared*2 > max(a, b))
 }
 
 // byChecklist gives, for each checklist and text, whether all such boxes are finished.
