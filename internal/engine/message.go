@@ -36,13 +36,12 @@ func (m *Message) Describe(action, object string, ids ...string) {
 }
 
 // CameFrom names the code branch behind a change to a shared backlog. It also says where that branch stands, since its name may be used again.
-func (m *Message) CameFrom(s *Session, work gitstore.Place) error {
-	stamp, err := branchwork.StampOf(s.Ctx, s.Repo, work)
+// If that cannot be found out, the change is still made, and is known by the name alone.
+func (m *Message) CameFrom(s *Session, work gitstore.Place) {
 	m.Extra = append(m.Extra, trailerBranch+": "+work.Branch)
-	if stamp.Tip != "" {
+	if stamp, err := branchwork.StampOf(s.Ctx, s.Repo, work); err == nil && stamp.Tip != "" {
 		m.Extra = append(m.Extra, branchwork.Trailer+": "+stamp.String())
 	}
-	return err
 }
 
 // DescribeTasks is describe for an action on whole tasks.

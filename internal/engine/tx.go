@@ -150,7 +150,7 @@ func (tx *Tx) staged() (backend.Change, error) {
 		err = tx.checkSurvivesMerge(edits)
 	}
 	if from := tx.Workspace().Place; err == nil && len(edits) > 0 && from.Branch != "" && from.Branch != tx.Tag.Place.Branch {
-		err = tx.CameFrom(tx.Session, from)
+		tx.CameFrom(tx.Session, from)
 	}
 	tx.markAsides()
 	return backend.Change{

@@ -1,7 +1,10 @@
 package history_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +125,21 @@ func TestDiffNeedsADefaultBranchToTellWhatWasMerged(t *testing.T) {
 	w.do("switch -c fix; branch -D main")
 	_, err := history.Diff(t.Context(), te.Person(w.Repo), history.DiffRequest{})
 	te.Expect(t, err, fault.NotFound)
+}
+
+func TestAChangeIsMadeThoughItsBranchCannotBeTraced(t *testing.T) {
+	testrepo.Long(t)
+	w := newSharedWork(t)
+	w.do("switch -c fix")
+	log := filepath.Join(w.Dir, ".git", "logs", "refs", "heads", "fix")
+	if err := errors.Join(os.Remove(log), os.Mkdir(log, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	w.do("edit early")
+	if err := os.Remove(log); err != nil {
+		t.Fatal(err)
+	}
+	wantDiff(t, w.Repo, "", "early")
 }
 
 func TestAnAgentsUndoStopsWhereItsBranchBegan(t *testing.T) {

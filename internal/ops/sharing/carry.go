@@ -253,9 +253,7 @@ func (m *mover) carry(from gitstore.Place, base string, made, marks []gitstore.E
 	message := m.message(engine.CarryAction, "over the task changes of the default branch", idsOf(made)...)
 	if from.Branch != "" {
 		message.Object = "over the task changes of " + from.Branch
-		if err := message.CameFrom(m.Session, from); err != nil {
-			return err
-		}
+		message.CameFrom(m.Session, from)
 	}
 	return m.transplant(m.backlog, base, made, marks, message)
 }
