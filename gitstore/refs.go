@@ -83,6 +83,7 @@ func (r *Repo) Branch(ctx context.Context, name string) (Place, bool, error) {
 
 // DefaultBranch is the branch that origin/HEAD names, which may have no local branch. Else it is
 // the first that exists of main, master, git's init.defaultBranch, trunk and develop, or else "".
+// The last three do not count if origin has main or master.
 func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	const origin = "refs/remotes/origin/"
 	target, hash, err := r.resolveRef(ctx, r.gitDir, origin+"HEAD")
@@ -96,15 +97,24 @@ func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, name := range []string{"main", "master", r.Config("init.defaultBranch"), "trunk", "develop"} {
-		if !ValidBranchName(name) {
-			continue
+	firstLocal := func(names ...string) (string, error) {
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return !ValidBranchName(name) }) {
+			if hash, err := r.RefValue(ctx, branchPrefix+name); err != nil || hash != "" || head == branchPrefix+name {
+				return name, err
+			}
 		}
-		if hash, err := r.RefValue(ctx, branchPrefix+name); err != nil || hash != "" || head == branchPrefix+name {
-			return name, err
+		return "", nil
+	}
+	if name, err := firstLocal("main", "master"); err != nil || name != "" {
+		return name, err
+	}
+	// A CI job's checkout has no origin/HEAD, and only the branch that it builds.
+	for _, name := range []string{"main", "master"} {
+		if hash, err := r.RefValue(ctx, origin+name); err != nil || hash != "" {
+			return "", err
 		}
 	}
-	return "", nil
+	return firstLocal(r.Config("init.defaultBranch"), "trunk", "develop")
 }
 
 // Refs lists, by name, the refs that are one of the prefixes or lie below one,
