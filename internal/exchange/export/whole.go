@@ -36,6 +36,7 @@ func (g *gatherer) storePaths(s *engine.Scope, tasks []*task.Node) ([]string, er
 		}
 		switch {
 		case listed[file.Path] || task.Housekeeping(file.Path):
+		case file.Link && strings.HasPrefix(path.Base(file.Path), ".#"): // Emacs' lock on a file that is being edited
 		case hidden && file.Path != task.ConfigPath && (file.Link || task.Locate(file.Path).Kind == task.OtherFile):
 			private = append(private, file.Path)
 		default:
