@@ -210,3 +210,20 @@ func (r *Repo) Has(ctx context.Context, commit, path string) (bool, error) {
 	at, err := r.entryAt(ctx, commit, fspath.CleanDir(path))
 	return at.id != "", err
 }
+
+// Opened yields the given commits with what each changed below dir.
+func (r *Repo) Opened(ctx context.Context, commits []string, dir string) iter.Seq2[Commit, error] {
+	if len(commits) == 0 {
+		return func(func(Commit, error) bool) {}
+	}
+	walk := Walk{Paths: []string{dir}}
+	return r.logWithInput(ctx, append(walk.fileOptions(), "--no-walk=unsorted", "--stdin"), walk.Paths, []byte(strings.Join(commits, "\n")+"\n"))
+}
+
+// ChangesBeyond yields the commits that a tip has and no seen commit does, with what they did to the paths.
+// A seen commit that has been pruned hides nothing.
+func (r *Repo) ChangesBeyond(ctx context.Context, tip string, seen, paths []string) iter.Seq2[Commit, error] {
+	walk := Walk{Paths: coveringPaths(paths)}
+	revisions := strings.Join(append([]string{tip}, seen...), "\n^") + "\n"
+	return r.logWithInput(ctx, append(walk.fileOptions(), "--ignore-missing", "--stdin"), walk.Paths, []byte(revisions))
+}
