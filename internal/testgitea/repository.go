@@ -136,7 +136,6 @@ func (r Repository) Merge(pull PullRequest, style MergeStyle) PullRequest {
 	path := fmt.Sprintf("/pulls/%d", pull.Number)
 	// The site refuses until it has looked for conflicts, which it does in the background.
 	r.retry("the site has checked the pull request", http.StatusMethodNotAllowed, func() error {
-		r.Call(http.MethodGet, path, nil, &pull) // Viewing it restarts a check that two quick pushes have left stuck.
 		return r.User.Try(http.MethodPost, "/repos/"+r.FullName+path+"/merge", struct {
 			Style MergeStyle `json:"Do"`
 		}{Style: style}, nil)
