@@ -51,6 +51,7 @@ type update struct {
 	recovered  []string                   // warnings about interrupted changes
 	passedHook map[gitstore.TreeFile]bool // hand edits that the pre-commit hook has accepted
 	looseBytes int64
+	reread     bool
 }
 
 // outcome is what an attempt wrote.
@@ -102,7 +103,7 @@ func (u *update) attempt(ctx context.Context, lock *Lock) (written outcome, err 
 	}
 	if err != nil || len(change.Edits) == 0 {
 		// A plan that read files in the middle of a git switch may have refused, or found nothing to do, by mistake.
-		if err := cmp.Or(checkFilesAtRest(cmp.Or(change.Place.Worktree, u.repo.Root())), err); err != nil {
+		if err := cmp.Or(checkFilesAtRest(cmp.Or(change.Place.Worktree, u.repo.Root())), u.doubtOnce(err)); err != nil {
 			return written, err
 		}
 	}
@@ -116,6 +117,16 @@ func (u *update) attempt(ctx context.Context, lock *Lock) (written outcome, err 
 		return err
 	})
 	return written, err
+}
+
+// doubtOnce asks for another attempt the first time that a plan finds a file broken or missing. A git
+// command may have been rewriting it, and have ended before we looked for one.
+func (u *update) doubtOnce(err error) error {
+	if u.reread || !fault.Is(err, fault.BrokenFile) && !fault.Is(err, fault.NotFound) {
+		return err
+	}
+	u.reread = true
+	return LostRace("a file was broken or missing")
 }
 
 // uncheckedHandEdits asks for the repository's pre-commit hook to be run, which must not happen under the lock.
